@@ -1,0 +1,1 @@
+"""The Django app that records agent activity and shows it."""

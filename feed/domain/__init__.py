@@ -1,0 +1,1 @@
+"""The rules, free of Django and of any client's format."""

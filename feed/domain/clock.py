@@ -1,0 +1,29 @@
+"""Every time is a whole number of microseconds since 1970, UTC."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+MILLISECOND = 1_000
+SECOND = 1_000 * MILLISECOND
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def to_datetime(at: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=at)
+
+
+def to_iso(at: int) -> str:
+    return to_datetime(at).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,124 @@
+"""The one event type. Adapters make events; nothing past them knows a client's format."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Kind(StrEnum):
+    """What an event reports, and the fields that it uses beside the common ones."""
+
+    SESSION = "session"  # facts only, no activity; `title` if the client names the session
+    SESSION_ALIAS = "session_alias"  # the session called `id` is part of this one
+    SESSION_START = "session_start"  # opened or resumed, and waiting for a prompt
+    SESSION_END = "session_end"
+    PROMPT = "prompt"  # `text` that a person typed; starts a turn
+    TURN_START = "turn_start"  # a turn without a known prompt, such as one woken by a background task
+    TURN_END = "turn_end"  # with `agent_id`, that subagent has stopped
+    TURN_ERROR = "turn_error"  # an API error, in `text`, stopped the turn
+    INTERRUPT = "interrupt"  # a person stopped the turn; `status` is what became of its open calls
+    MESSAGE = "message"  # the assistant's `text`
+    NOTICE = "notice"  # a line of `text` for the feed, such as a compaction; changes no state
+    CALL_START = "call_start"  # the model asked for the call `id`: `tool_name`, `input`
+    CALL_RUN = "call_run"  # the call was allowed and began to run
+    CALL_END = "call_end"  # `status`, `output`, `duration_ms`; also `tool_name` and `input` where known
+    PERMISSION = "permission"  # a person is asked: `tool_name` and `input` where known, else `text`
+    AGENT = "agent"  # facts about the subagent `agent_id`: `agent_type`, `title`, `spawned_by`, `background`
+    SPAWN = "spawn"  # two with one `id` join an `agent_id` from one record to a `spawned_by` from another
+    USAGE = "usage"  # `tokens` and `model` of the response `id`, which counts once across all sessions
+
+
+class Channel(StrEnum):
+    """How an event came. Where channels disagree on a field, the later one here is believed."""
+
+    API = "api"  # Observatory's own events, the gateway and Ask
+    OTLP = "otlp"
+    HOOK = "hook"
+    LOG = "log"
+
+
+class Status(StrEnum):
+    IN_PROGRESS = "in_progress"
+    SUCCESS = "success"
+    FAILURE = "failure"
+    DENIED = "denied"
+    INTERRUPTED = "interrupted"
+    UNKNOWN = "unknown"
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # without the cached ones
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0  # with reasoning
+    cache_write_1h: int = 0  # the part of `cache_write` kept for an hour, which costs more
+
+
+class Event(NamedTuple):
+    """One thing that a client reported. A tuple, because a frozen dataclass is five times dearer to make."""
+
+    kind: Kind
+    source: str  # the client: "claude-code", "codex", "gemini-cli", "otlp", "gateway", "ask", …
+    channel: Channel
+    session_id: str
+    at: int  # when it happened, as in `clock`; this alone orders the feed
+    id: str = ""  # the client's own id for the call, prompt, message, response or marker
+    agent_id: str = ""  # empty for the main agent
+    turn_id: str = ""
+
+    # Any event may say where it happened.
+    cwd: str = ""
+    branch: str = ""
+    model: str = ""
+    context_window: int | None = None
+    machine: str = ""  # empty for the server's own
+    person: str = ""
+
+    text: str = ""
+    title: str = ""
+
+    tool_name: str = ""
+    input: Mapping[str, Any] | None = None
+    output: str | None = None
+    status: Status | None = None
+    duration_ms: int | None = None  # only where the client measured it
+    note: str = ""  # a few words shown beside a call, such as why it was dropped
+    # True on every call event of a client whose hooks have no call ids. Each then has `tool_name` and `input`.
+    matched_by_input: bool = False
+    # A presumed `status` yields to a stated one. Presumed usage, whose id no other channel shares, counts
+    # only while its session has no other.
+    presumed: bool = False
+
+    agent_type: str = ""
+    spawned_by: str = ""  # a call id
+    background: bool = False  # the subagent outlives the call that spawned it
+
+    tokens: Tokens | None = None
+
+
+CALL_KINDS = frozenset({Kind.CALL_START, Kind.CALL_RUN, Kind.CALL_END})
+FACT_KINDS = frozenset({Kind.SESSION, Kind.SESSION_ALIAS, Kind.AGENT, Kind.SPAWN})
+
+_DEFAULTS = tuple(Event._field_defaults.get(name, ...) for name in Event._fields)
+
+
+def to_record(event: Event) -> dict[str, Any]:
+    """The event as JSON values, without the fields that are at their default."""
+    record = {
+        name: value
+        for name, value, default in zip(Event._fields, event, _DEFAULTS, strict=True)
+        if value != default
+    }
+    if event.tokens is not None:
+        record["tokens"] = event.tokens._asdict()
+    return record
+
+
+def from_record(record: Mapping[str, Any]) -> Event:
+    """The reverse of `to_record`. It checks no types: input from outside goes through an adapter."""
+    fields = {**record, "kind": Kind(record["kind"]), "channel": Channel(record["channel"])}
+    if "status" in fields:
+        fields["status"] = Status(fields["status"])
+    if "tokens" in fields:
+        fields["tokens"] = Tokens(**fields["tokens"])
+    return Event(**fields)

@@ -1,0 +1,69 @@
+"""An item is one entry in a session's timeline: all that the events say about one call, prompt or marker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from feed.domain.events import Status
+
+
+class ItemKind(StrEnum):
+    """In the order that items of the same instant take."""
+
+    SESSION_START = "session_start"
+    TURN_START = "turn_start"
+    PROMPT = "prompt"
+    NOTICE = "notice"
+    MESSAGE = "message"
+    CALL = "call"
+    PERMISSION = "permission"
+    TURN_END = "turn_end"
+    INTERRUPT = "interrupt"
+    TURN_ERROR = "turn_error"
+    SESSION_END = "session_end"
+
+
+# These have an entry of their own in the feed, so they end a chain. The others only tell the state.
+SHOWN_BETWEEN_CHAINS = frozenset(
+    {ItemKind.PROMPT, ItemKind.MESSAGE, ItemKind.NOTICE, ItemKind.INTERRUPT, ItemKind.TURN_ERROR}
+)
+
+_KEY_PREFIXES = {kind: f"{chr(ord('a') + place)}:" for place, kind in enumerate(ItemKind)}
+
+
+def item_key(kind: ItemKind, client_id: str) -> str:
+    """Unique in a session. Items sort by time, then by key."""
+    return _KEY_PREFIXES[kind] + client_id
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str
+    agent_id: str
+    turn_id: str
+    tool_name: str
+    input: Mapping[str, Any] | None
+    output: str | None
+    status: Status
+    started_at: int
+    ran_at: int | None  # later than the start where the call queued or waited for a person
+    ended_at: int | None
+    duration_ms: int | None
+    note: str
+    settled: bool  # its own events say how it ended, so the end of its turn changes nothing
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Any item but a call."""
+
+    kind: ItemKind
+    id: str
+    agent_id: str
+    turn_id: str
+    at: int
+    text: str
+    status: Status | None
+    tool_name: str
+    input: Mapping[str, Any] | None

@@ -1,0 +1,1 @@
+"""The ways in: HTTP, the hook spool and log files."""

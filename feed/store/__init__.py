@@ -1,0 +1,1 @@
+"""The write path, the projections and the queries."""

@@ -1,0 +1,16 @@
+from feed.store.models.projections import Agent, Edit, Finding, Item, Session
+from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
+
+__all__ = [
+    "Agent",
+    "Body",
+    "Edit",
+    "EventRow",
+    "Finding",
+    "Item",
+    "Revision",
+    "Session",
+    "SessionAlias",
+    "Tombstone",
+    "Usage",
+]

@@ -1,0 +1,10 @@
+"""Column types that the tables share."""
+
+from typing import Any
+
+from django.db import models
+
+
+def owner(to: str, **options: Any) -> Any:
+    """A reference that the store keeps right itself: a constraint or its own index would tax each write."""
+    return models.ForeignKey(to, models.DO_NOTHING, db_constraint=False, db_index=False, **options)

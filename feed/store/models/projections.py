@@ -1,0 +1,173 @@
+"""What the writer derives from events. Times are microseconds, as in `feed.domain.clock`."""
+
+from django.db import models
+from django.db.models import Q
+
+from feed.store.models.columns import owner
+
+
+class Session(models.Model):
+    key = models.TextField(unique=True)  # the client's session id
+    revision = models.BigIntegerField(default=0, db_index=True)  # of the last change to it or its parts
+    reset_revision = models.BigIntegerField(default=0)  # items went away then: a page must load it afresh
+
+    source = models.TextField(default="")
+    title = models.TextField(default="")
+    cwd = models.TextField(default="")  # the first one seen
+    project = models.TextField(default="")  # the last part of `cwd`
+    branch = models.TextField(default="")
+    model = models.TextField(default="")
+    machine = models.TextField(default="")
+    person = models.TextField(default="")
+    claims = models.TextField(default="{}")  # JSON: the best evidence so far for each of the facts above
+    has_activity = models.BooleanField(default=False)  # false while only facts about it are known
+    hooked = models.BooleanField(default=False)  # a hook has reported, so permission prompts are seen
+    started_at = models.BigIntegerField(default=0)
+    last_event_at = models.BigIntegerField(default=0)
+
+    state = models.TextField(default="finished")  # a `feed.domain.state.State`
+    state_since = models.BigIntegerField(default=0)
+    deadline = models.BigIntegerField(null=True)  # when the clock alone changes the state
+    wait_kind = models.TextField(default="")  # a `feed.domain.state.WaitKind`, while it needs you
+    wait_tool = models.TextField(default="")
+    wait_text = models.TextField(default="")  # the command to approve, the question or the error
+    wait_item = models.BigIntegerField(null=True)  # the item to link to
+    dismissed_at = models.BigIntegerField(default=0)  # a record, not a projection: earlier waits are over
+
+    call_count = models.BigIntegerField(default=0)
+    failure_count = models.BigIntegerField(default=0)
+    last_chain = models.BigIntegerField(null=True)  # `Item.chain` of the latest call outside a spawning one
+    model_ms = models.BigIntegerField(default=0)
+    tool_ms = models.BigIntegerField(default=0)
+    waiting_ms = models.BigIntegerField(default=0)
+
+    files_changed = models.BigIntegerField(default=0)
+    lines_added = models.BigIntegerField(default=0)
+    lines_removed = models.BigIntegerField(default=0)
+    test_result = models.TextField(default="")  # a `TestResult` of the last test command; empty if none ran
+    test_item = models.BigIntegerField(null=True)
+    edited_after_tests = models.BooleanField(default=False)
+
+    input_tokens = models.BigIntegerField(default=0)
+    cache_read_tokens = models.BigIntegerField(default=0)
+    cache_write_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    cost = models.BigIntegerField(default=0)  # billionths of a dollar, for the priced responses
+    priced_responses = models.BigIntegerField(default=0)
+    unpriced_responses = models.BigIntegerField(default=0)
+    context_tokens = models.BigIntegerField(null=True)  # what the main agent's last request held
+    context_window = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["last_event_at"], name="session_recent"),
+            models.Index(fields=["deadline"], name="session_deadline", condition=Q(deadline__isnull=False)),
+        ]
+
+
+class Agent(models.Model):
+    """A subagent. The main agent has no row."""
+
+    session = owner("feed.Session", related_name="agents")
+    key = models.TextField()  # the client's agent id, as in `Item.agent_id`
+    revision = models.BigIntegerField(default=0)
+    type = models.TextField(default="")
+    title = models.TextField(default="")
+    spawned_by = models.TextField(default="")  # `Item.client_id` of a call
+    background = models.BooleanField(default=False)
+    started_at = models.BigIntegerField(null=True)  # null until it has done something
+    ended_at = models.BigIntegerField(null=True)
+    running = models.BooleanField(default=False)
+    call_count = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "key"], name="agent_key")]
+        indexes = [
+            models.Index(fields=["session", "spawned_by"], name="agent_spawned_by"),
+            models.Index(fields=["session"], name="agent_running", condition=Q(running=True)),
+        ]
+
+
+class Item(models.Model):
+    """A call, prompt, message or marker. One agent's items, by `at` and then `key`, are its lane."""
+
+    session = owner("feed.Session", related_name="items")
+    key = models.TextField()  # `feed.domain.items.item_key`
+    revision = models.BigIntegerField(default=0)
+    kind = models.TextField()  # a `feed.domain.items.ItemKind`
+    client_id = models.TextField()
+    agent_id = models.TextField(default="")
+    turn_id = models.TextField(default="")
+    at = models.BigIntegerField()
+
+    # Digests of bodies. The text of a prompt, message, notice or error is its `output`.
+    input = models.BigIntegerField(null=True)
+    output = models.BigIntegerField(null=True)
+
+    tool_name = models.TextField(default="")
+    tool_kind = models.TextField(default="")  # a `feed.domain.tools.ToolKind`
+    argument = models.TextField(default="")  # the path, command, pattern or URL that tells the call
+    signature = models.BigIntegerField(null=True)  # equal for calls with the same name and canonical input
+    status = models.TextField(default="")
+    settled = models.BooleanField(default=True)  # false while the end of its turn may still decide it
+    asked_at = models.BigIntegerField(null=True)  # when a person was asked to allow it
+    ran_at = models.BigIntegerField(null=True)
+    ended_at = models.BigIntegerField(null=True)  # of a permission request: when it was answered
+    duration_ms = models.BigIntegerField(null=True)
+    timeout_ms = models.BigIntegerField(null=True)
+    error_line = models.TextField(default="")
+    note = models.TextField(default="")
+    lines_added = models.BigIntegerField(null=True)
+    lines_removed = models.BigIntegerField(null=True)
+    test_result = models.TextField(default="")
+
+    # Carried along the lane, so that no change recounts it. See `feed.domain.lanes`.
+    spawns = models.BooleanField(default=False)  # a subagent's block: in no chain, and ends the one before
+    chain = models.BigIntegerField(null=True)  # the id of the chain's first call
+    position = models.IntegerField(default=0)  # in the chain, from 1
+    busy_until = models.BigIntegerField(null=True)
+    model_ms = models.BigIntegerField(default=0)
+    tool_ms = models.BigIntegerField(default=0)
+    waiting_ms = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "key"], name="item_key")]
+        indexes = [
+            models.Index(fields=["session", "agent_id", "at"], name="item_lane"),
+            models.Index(fields=["session", "revision"], name="item_revision"),
+            models.Index(fields=["session", "ended_at"], name="item_unsettled", condition=Q(settled=False)),
+            models.Index(fields=["session", "kind", "at"], name="item_marker", condition=Q(status="")),
+            models.Index(fields=["session", "at"], name="item_test", condition=Q(test_result__gt="")),
+        ]
+
+
+class Edit(models.Model):
+    """One file that one successful call changed."""
+
+    session = owner("feed.Session", related_name="edits")
+    item = owner("feed.Item", related_name="edits")
+    path = models.TextField()  # absolute where the working folder is known
+    at = models.BigIntegerField()
+    added = models.BigIntegerField()
+    removed = models.BigIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session", "at"], name="edit_time"),
+            models.Index(fields=["session", "path"], name="edit_path"),
+        ]
+
+
+class Finding(models.Model):
+    """Conflicts depend on who is live now, so they have no rows: see `feed.store.findings`."""
+
+    session = owner("feed.Session", related_name="+")
+    kind = models.TextField()  # a `feed.domain.findings.FindingKind`
+    agent_id = models.TextField(default="")
+    message = models.TextField()  # a command or a path in it stands between backticks
+    evidence = models.TextField()  # JSON: the ids of the calls that prove it
+    at = models.BigIntegerField()  # when it first held
+    live = models.BooleanField(default=False)  # a loop that its agent has not left
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "kind", "agent_id"], name="finding_key")]

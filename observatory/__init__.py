@@ -1,0 +1,1 @@
+"""The program: settings, server, commands, gateway and Ask."""

@@ -1,0 +1,1 @@
+"""Hook installation for each client, and the checks that it works."""

@@ -1,0 +1,59 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from tests.server import Server
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts real server processes, which share one throw-away home folder."""
+    servers = []
+
+    def start(*flags, **env):
+        server = Server(tmp_path, **env)
+        servers.append(server)
+        server.start(*flags)
+        return server
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server("--no-watch")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the whole run: Playwright's event loop would get in the way of other modules' tests.
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    yield context.new_page()
+    context.close()
