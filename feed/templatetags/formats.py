@@ -1,0 +1,135 @@
+"""How every page writes numbers, times and links. `static/js/times.js` keeps the times current."""
+
+from urllib.parse import quote
+
+from django import template
+from django.conf import settings
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from feed.domain import clock
+
+register = template.Library()
+
+_STATUS_SIGNS = {
+    "in_progress": ("●", "running"),
+    "success": ("✓", "succeeded"),
+    "failure": ("✕", "failed"),
+    "denied": ("⊘", "denied"),
+    "interrupted": ("■", "interrupted"),
+    "unknown": ("?", "outcome unknown"),
+    "has_failures": ("✕", "has failures"),
+    "mixed": ("◐", "not all succeeded"),
+}
+_STATUS_MARKS = {
+    status: format_html('<span class="status {0}" role="img" title="{2}">{1}</span>', status, sign, words)
+    for status, (sign, words) in _STATUS_SIGNS.items()
+}
+
+
+@register.filter
+def duration(ms: int | None) -> str:
+    """41ms, 4.2s, 19s, 1m 12s, 2h 5m. An unknown duration is empty, not zero."""
+    if ms is None:
+        return ""
+    if ms < 1000:
+        return f"{ms}ms"
+    if ms < 9950:
+        return f"{ms / 1000:.1f}s"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes}m"
+    return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+
+
+@register.filter
+def tokens(count: int) -> str:
+    """950, 8.4k, 84k, 1.2M."""
+    if count < 1000:
+        return str(count)
+    size, suffix = count / 1000, "k"
+    for larger in "MB":
+        if size >= 999.5:
+            size, suffix = size / 1000, larger
+    return f"{size:.1f}{suffix}" if size < 9.95 else f"{size:.0f}{suffix}"
+
+
+@register.filter
+def money(billionths: int | None) -> str:
+    """Dollars. An unknown cost is empty, and a tiny one is not $0.00."""
+    if billionths is None:
+        return ""
+    dollars = billionths / 1e9
+    return "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
+
+
+@register.filter
+def thousands(count: int) -> str:
+    return f"{count:,}"
+
+
+@register.filter
+def moment(at: int | None, style: str = "clock") -> str:
+    """A time in the viewer's zone. Styles: `clock` and `minute` (dated unless today), `date`, `full`."""
+    if at is None:
+        return ""
+    iso = clock.to_iso(at)
+    return format_html(
+        '<time datetime="{}" data-style="{}">{} {} UTC</time>', iso, style, iso[:10], iso[11:16]
+    )
+
+
+@register.filter
+def age(at: int | None) -> str:
+    """The time since `at` in its largest unit, such as 48s or 3m. It ticks in the browser."""
+    if at is None:
+        return ""
+    passed = max(0, clock.now() - at)
+    units = ((clock.DAY, "d"), (clock.HOUR, "h"), (clock.MINUTE, "m"), (clock.SECOND, "s"))
+    text = next((f"{passed // size}{unit}" for size, unit in units if passed >= size), "0s")
+    return format_html('<time datetime="{}" data-style="age">{}</time>', clock.to_iso(at), text)
+
+
+@register.filter
+def stopwatch(started_at: int) -> SafeString:
+    """The duration of something that still runs. It ticks in the browser."""
+    return format_html('<time datetime="{}" data-style="stopwatch">…</time>', clock.to_iso(started_at))
+
+
+@register.filter
+def status_mark(status: str) -> SafeString:
+    """The sign of a call's or a chain's status."""
+    return _STATUS_MARKS.get(status, _STATUS_MARKS["unknown"])
+
+
+@register.filter
+def code_spans(text: str) -> SafeString:
+    """Escapes `text`, and sets what stands between backticks as code."""
+    pieces = escape(text).split("`")
+    if len(pieces) % 2 == 0:
+        pieces[-2:] = ["`".join(pieces[-2:])]
+    return mark_safe("".join(f"<code>{piece}</code>" if n % 2 else piece for n, piece in enumerate(pieces)))
+
+
+@register.filter
+def session_url(session_key: str) -> str:
+    return f"/sessions/{quote(session_key, safe='')}"
+
+
+@register.filter
+def call_url(session_key: str, call_id: str) -> str:
+    return f"{session_url(session_key)}?call={quote(call_id, safe='')}"
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, path: str, label: str, *prefixes: str) -> SafeString:
+    """A link of the top bar, which is the current one at `path` and under each of `prefixes`."""
+    here = getattr(context.get("request"), "path", "")
+    current = mark_safe(' aria-current="page"') if here == path or here.startswith(prefixes) else ""
+    return format_html('<a href="{}"{}>{}</a>', path, current, label)
+
+
+@register.simple_tag
+def is_simulated() -> bool:
+    return bool(settings.OBSERVATORY_SIMULATED)
