@@ -1,0 +1,9 @@
+"""What Observatory accepts. docs/settings.md states these."""
+
+MEGABYTE = 1024 * 1024
+
+BODY_BYTES = 32 * MEGABYTE  # a request's body, as sent and again after decompression
+RECORD_BYTES = 32 * MEGABYTE  # one line of a log file, one JSON document, one spool file
+JSON_DEPTH = 200
+
+BODY_TOO_LARGE = f"the body is larger than {BODY_BYTES // MEGABYTE} MB"

@@ -1,0 +1,52 @@
+"""Where each request goes: a route that speaks ASGI directly, a static file, or else Django."""
+
+# Django must be set up before the routes' modules are imported.
+# ruff: noqa: E402
+
+import os
+from typing import cast
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "observatory.settings")
+_django = cast("Application", get_asgi_application())
+
+from django.apps import apps
+from django.conf import settings
+from servestatic import ServeStaticASGI
+
+from feed.ingest.raw_http import Application, Receive, Scope, Send
+from observatory import guards, monitoring
+
+HTTP_ROUTES: dict[str, Application] = {
+    "/healthz": monitoring.healthz,
+    "/metrics": monitoring.metrics,
+}
+
+WEBSOCKET_ROUTES: dict[str, Application] = {
+}
+
+
+def _static_files() -> Application:
+    # Browsers ask again each time, and get a 304, so an upgrade never meets a stale script.
+    files = ServeStaticASGI(_django, autorefresh=True, max_age=0, allow_all_origins=False)
+    for folder in (f"{apps.get_app_config('django_htmx').path}/static", *settings.STATICFILES_DIRS):
+        files.add_files(folder, prefix=settings.STATIC_URL)
+    return cast("Application", files)
+
+
+_static = _static_files()
+
+
+async def _route(scope: Scope, receive: Receive, send: Send) -> None:
+    path = scope["path"]
+    if scope["type"] == "http":
+        otherwise = _static if path.startswith(settings.STATIC_URL) else _django
+        await HTTP_ROUTES.get(path, otherwise)(scope, receive, send)
+    elif path in WEBSOCKET_ROUTES:
+        await WEBSOCKET_ROUTES[path](scope, receive, send)
+    else:
+        await guards.refuse(scope, send, 404, "there is no such socket")
+
+
+application = guards.guarded(_route)

@@ -1,0 +1,20 @@
+import click
+
+from observatory.cli import startup
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or the next free one]")
+@click.option("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
+@click.option("--no-watch", is_flag=True, help="Do not read the clients' log files.")
+def serve(host: str, port: int | None, no_browser: bool, no_watch: bool) -> None:
+    """Record agents' activity and show the dashboard."""
+    startup.prepare()
+
+    from observatory import background, server
+
+    tasks = dict(background.TASKS)
+    if no_watch:
+        tasks.pop("logs", None)
+    server.run(host, port, open_browser=not no_browser, tasks=tasks)

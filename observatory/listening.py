@@ -1,0 +1,65 @@
+"""Takes the port and the data folder, or says why it cannot."""
+
+import errno
+import fcntl
+import ipaddress
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from click import ClickException
+
+DEFAULT_PORT = 8000
+_PORTS_TO_TRY = 100
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """Without a `port`, takes the default one or the next that is free."""
+    address = _loopback_address(host)
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+    candidates = range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TO_TRY) if port is None else [port]
+    for candidate in candidates:
+        try:
+            listener = socket.create_server((str(address), candidate), family=family, backlog=1024)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise ClickException(f"Cannot listen on {host}: {error.strerror}") from None
+        else:
+            listener.setblocking(False)
+            return listener
+    raise ClickException(f"Port {candidates[0]} is in use. Choose another with --port.")
+
+
+def host_of(listener: socket.socket) -> str:
+    """The address as it is written in a URL."""
+    address: str = listener.getsockname()[0]
+    return f"[{address}]" if listener.family == socket.AF_INET6 else address
+
+
+def _loopback_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
+    except ValueError:
+        raise ClickException(f"--host must be an IP address or localhost, not {host!r}.") from None
+    if not address.is_loopback:
+        raise ClickException(f"--host {host} is not a loopback address, and there is no authentication.")
+    return address
+
+
+@contextmanager
+def sole_use_of(folder: Path, url: str) -> Iterator[None]:
+    """Lets one server at a time use a data folder. The system lifts the lock however the process ends."""
+    path = folder / "server.lock"
+    with path.open("ab", buffering=0) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ClickException(
+                f"Observatory is already running on the data folder {folder}, at {path.read_text()}. "
+                "Stop it, or choose another folder with OBSERVATORY_HOME."
+            ) from None
+        with suppress(OSError):  # a full disk must not keep the dashboard from starting
+            lock.truncate(0)
+            lock.write(url.encode())
+        yield

@@ -1,0 +1,42 @@
+"""Brings the database up to this version, and leaves a newer version's alone."""
+
+import fcntl
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+
+
+class UnusableDatabase(Exception):
+    pass
+
+
+def bring_up_to_date() -> None:
+    with (settings.OBSERVATORY_HOME / "migrate.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            _migrate()
+        except Error as error:
+            cause = " ".join(str(error).split())
+            raise UnusableDatabase(f"The database {_name()} cannot be used: {cause}") from None
+        finally:
+            connection.close()
+
+
+def _migrate() -> None:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    unknown = set(loader.applied_migrations) - set(loader.graph.nodes)
+    if any(app == "feed" for app, _ in unknown):
+        raise UnusableDatabase(
+            f"The database {_name()} was written by a newer version of Observatory and was left as it is. "
+            "Upgrade Observatory, or choose another data folder with OBSERVATORY_HOME."
+        )
+    # With nothing to apply, nothing is written, so a busy database does not hold a command up.
+    if executor.migration_plan(loader.graph.leaf_nodes()):
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def _name() -> str:
+    return str(connection.settings_dict["NAME"])
