@@ -1,3 +1,4 @@
+from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, UnreadableRow
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
 from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
 
@@ -7,10 +8,14 @@ __all__ = [
     "Edit",
     "EventRow",
     "Finding",
+    "HeardRow",
+    "HistoryRow",
     "Item",
+    "PositionRow",
     "Revision",
     "Session",
     "SessionAlias",
     "Tombstone",
+    "UnreadableRow",
     "Usage",
 ]
