@@ -9,6 +9,41 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="HistoryRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("files_done", models.BigIntegerField()),
+                ("files_total", models.BigIntegerField()),
+                ("bytes_done", models.BigIntegerField()),
+                ("bytes_total", models.BigIntegerField()),
+                ("at", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_history",
+            },
+        ),
+        migrations.CreateModel(
+            name="PositionRow",
+            fields=[
+                ("path", models.TextField(primary_key=True, serialize=False)),
+                ("version", models.TextField()),
+                ("inode", models.TextField()),
+                ("offset", models.BigIntegerField()),
+                ("lines", models.BigIntegerField()),
+                ("fingerprint", models.TextField()),
+                ("format", models.TextField()),
+                ("state", models.TextField()),
+            ],
+            options={
+                "db_table": "feed_position",
+            },
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 (
@@ -37,6 +72,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="UnreadableRow",
+            fields=[
+                ("place", models.TextField(primary_key=True, serialize=False)),
+                ("source", models.TextField()),
+                ("cause", models.TextField()),
+                ("at", models.BigIntegerField()),
+                ("line", models.BigIntegerField(null=True)),
+                ("count", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_unreadable",
+            },
+        ),
+        migrations.CreateModel(
             name="Usage",
             fields=[
                 (
@@ -59,6 +108,24 @@ class Migration(migrations.Migration):
                 ("cost", models.BigIntegerField(null=True)),
                 ("presumed", models.BooleanField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="HeardRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField()),
+                ("channel", models.TextField()),
+                ("at", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_heard",
+                "constraints": [models.UniqueConstraint(fields=("source", "channel"), name="heard_source")],
+            },
         ),
         migrations.CreateModel(
             name="Session",
