@@ -108,9 +108,11 @@ class Item(models.Model):
     tool_kind = models.TextField(default="")  # a `feed.domain.tools.ToolKind`
     argument = models.TextField(default="")  # the path, command, pattern or URL that tells the call
     signature = models.BigIntegerField(null=True)  # equal for calls with the same name and canonical input
+    polls = models.BooleanField(default=False)  # it waits for a job, so repeating it is no loop
     status = models.TextField(default="")
     settled = models.BooleanField(default=True)  # false while the end of its turn may still decide it
     asked_at = models.BigIntegerField(null=True)  # when a person was asked to allow it
+    asks_about = models.BigIntegerField(null=True)  # of a permission request: the id of its call's row
     ran_at = models.BigIntegerField(null=True)
     ended_at = models.BigIntegerField(null=True)  # of a permission request: when it was answered
     duration_ms = models.BigIntegerField(null=True)
@@ -136,7 +138,7 @@ class Item(models.Model):
             models.Index(fields=["session", "agent_id", "at"], name="item_lane"),
             models.Index(fields=["session", "revision"], name="item_revision"),
             models.Index(fields=["session", "ended_at"], name="item_unsettled", condition=Q(settled=False)),
-            models.Index(fields=["session", "kind", "at"], name="item_marker", condition=Q(status="")),
+            models.Index(fields=["session", "kind", "at"], name="item_marker", condition=~Q(kind="call")),
             models.Index(fields=["session", "at"], name="item_test", condition=Q(test_result__gt="")),
         ]
 
@@ -159,7 +161,7 @@ class Edit(models.Model):
 
 
 class Finding(models.Model):
-    """Conflicts depend on who is live now, so they have no rows: see `feed.store.findings`."""
+    """A loop. The other findings are worked out when read: see `feed.store.findings`."""
 
     session = owner("feed.Session", related_name="+")
     kind = models.TextField()  # a `feed.domain.findings.FindingKind`

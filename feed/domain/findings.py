@@ -1,0 +1,142 @@
+"""What is worth a person's attention in what an agent did."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from feed.domain.clock import HOUR
+from feed.domain.events import Status
+from feed.domain.tools import ToolKind
+
+LOOP_WINDOW = 40  # items of one agent, back to its last prompt at most
+FAILURES_IN_A_LOOP = 3
+CYCLE_REPEATS = 3
+LONGEST_CYCLE = 4
+FEWEST_CALLS_IN_CYCLES = 6  # so that reading one file three times is no loop
+LEFT_AFTER = 6  # other calls since its last, and the agent has moved on
+CONFLICT_WINDOW = HOUR  # both edits are this recent
+
+_EDITS_BY_SHELL = re.compile(
+    r"\b(?:sed|perl) -\w*i|\b(?:tee|patch|apply_patch|git apply) |\b(?:cat|echo|printf) [^|>]*>"
+)
+
+
+class FindingKind(StrEnum):
+    LOOP = "loop"
+    CONFLICT = "conflict"
+    UNTESTED_EDITS = "untested_edits"
+    FAILING_TESTS = "failing_tests"
+
+
+class Step(NamedTuple):
+    """What loop detection reads of a call."""
+
+    client_id: str
+    at: int
+    tool_name: str
+    tool_kind: str
+    argument: str
+    signature: int | None
+    status: str
+    output: int | None
+    polls: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    message: str
+    calls: Sequence[Step]
+    at: int  # when it first held
+    live: bool
+
+
+def find_loop(steps: Sequence[Step]) -> Loop | None:
+    """The latest loop among one agent's calls, oldest first."""
+    ended = [step for step in steps if step.status != Status.IN_PROGRESS]
+    signatures = [step.signature for step in ended]
+    if len(set(signatures)) > len(signatures) - 2:
+        return None
+    stretches: list[list[Step]] = [[]]
+    for step in ended:
+        if _may_change_results(step):
+            stretches.append([])
+        else:
+            stretches[-1].append(step)
+    for stretch in reversed(stretches):
+        current = stretch is stretches[-1]
+        if loop := _repeated_failure(stretch, current) or _cycle(stretch, current):
+            return loop
+    return None
+
+
+def quoted(text: str) -> str:
+    """Marks a command or a path in a message."""
+    return "`" + text.replace("`", "'") + "`"
+
+
+def _may_change_results(step: Step) -> bool:
+    if step.polls:
+        return True
+    if step.status in (Status.FAILURE, Status.DENIED):
+        return False
+    if step.tool_kind == ToolKind.SHELL:
+        return bool(_EDITS_BY_SHELL.search(step.argument))
+    return step.tool_kind in (ToolKind.EDIT, ToolKind.AGENT, ToolKind.QUESTION)
+
+
+def _label(step: Step) -> str:
+    shell = step.tool_kind == ToolKind.SHELL and step.argument
+    return quoted(step.argument if shell else f"{step.tool_name} {step.argument}".strip())
+
+
+def _repeated_failure(steps: Sequence[Step], current: bool) -> Loop | None:
+    failures: defaultdict[int, list[Step]] = defaultdict(list)
+    loop: list[Step] = []
+    last_place = 0
+    for place, step in enumerate(steps):
+        if step.signature is None:
+            continue
+        if step.status == Status.SUCCESS:
+            failures.pop(step.signature, None)
+        elif step.status == Status.FAILURE:
+            failures[step.signature].append(step)
+            if len(failures[step.signature]) >= FAILURES_IN_A_LOOP:
+                loop, last_place = failures[step.signature], place
+    if not loop:
+        return None
+    still_failing = any(streak is loop for streak in failures.values())
+    return Loop(
+        message=f"{_label(loop[0])} failed {len(loop)} times, no edit between",
+        calls=loop,
+        at=loop[FAILURES_IN_A_LOOP - 1].at,
+        live=current and still_failing and len(steps) - last_place <= LEFT_AFTER,
+    )
+
+
+def _cycle(steps: Sequence[Step], current: bool) -> Loop | None:
+    # A call whose input or output is unknown equals no other.
+    results = [
+        place if step.signature is None or step.output is None else (step.signature, step.status, step.output)
+        for place, step in enumerate(steps)
+    ]
+    for length in range(1, LONGEST_CYCLE + 1):
+        needed = max(length * CYCLE_REPEATS, FEWEST_CALLS_IN_CYCLES)
+        start, found = 0, None
+        for place in range(length, len(steps)):
+            if results[place] != results[place - length]:
+                start = place - length + 1
+            elif place + 1 - start >= needed:
+                found = slice(start, place + 1)
+        if found:
+            calls = steps[found]
+            names = ", ".join(map(_label, calls[:length]))
+            return Loop(
+                message=f"{names} ran {len(calls) // length} times with the same results",
+                calls=calls,
+                at=calls[needed - 1].at,
+                live=current and found.stop == len(steps),
+            )
+    return None

@@ -1,0 +1,207 @@
+"""Merges events into items. Each field takes the best evidence, so order and repeats change nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from feed.domain import tools, twins
+from feed.domain.clock import MILLISECOND, SECOND
+from feed.domain.digests import digest, short_hex
+from feed.domain.events import CALL_KINDS, Channel, Event, Kind, Status
+from feed.domain.items import Call, Entry, ItemKind
+
+TRUST = {channel: rank for rank, channel in enumerate(Channel)}
+# Where sources disagree, the more specific outcome is right: several report a failed command as a success.
+_SPECIFICITY = {
+    status: rank
+    for rank, status in enumerate(
+        (
+            None,
+            Status.IN_PROGRESS,
+            Status.UNKNOWN,
+            Status.SUCCESS,
+            Status.FAILURE,
+            Status.INTERRUPTED,
+            Status.DENIED,
+        )
+    )
+}
+_SPOKEN = (Kind.PROMPT, Kind.MESSAGE)
+_ITEM_KINDS = {Kind(kind): kind for kind in ItemKind if kind is not ItemKind.CALL}
+# The same words from the same channel within this time are one delivery made twice.
+_ECHO = 2 * SECOND
+
+
+def subject(event: Event) -> str | None:
+    """Equal for all events of a session that may describe one item. None if it describes no item."""
+    kind = event.kind
+    if kind in CALL_KINDS:
+        if event.matched_by_input or not event.id:
+            return f"like:{short_hex(tools.signature(event.tool_name, event.input))}"
+        return f"call:{event.id}"
+    if kind in _SPOKEN:
+        return f"{kind}:{short_hex(digest(f'{event.agent_id} {event.text.strip()}'))}"
+    if kind not in _ITEM_KINDS:
+        return None
+    name = event.id or f"{event.at}-{short_hex(digest(f'{event.text} {event.tool_name} {event.input}'))[:6]}"
+    return f"{kind}:{event.agent_id}/{name}"
+
+
+def merge(about: str, events: Sequence[Event]) -> Sequence[Call | Entry]:
+    """The items that the events with the subject `about` describe."""
+    if not events:
+        return []
+    family, _, name = about.partition(":")
+    if family == "call":
+        return [_call(name, events)]
+    if family == "like":
+        found = twins.match(events, _split_calls)
+        return [_call(_own_id(thing) or f"{name}-{place}", thing) for place, thing in enumerate(found, 1)]
+    if family in _SPOKEN:
+        found = twins.match(events, _split_words)
+        return [_entry(f"{name}-{_own_id(thing) or place}", thing) for place, thing in enumerate(found, 1)]
+    return [_entry(name, events)]
+
+
+def pair_tool_events(events: Iterable[Event]) -> list[Call]:
+    """One call for each that the events start or end, in order of their starts."""
+    groups: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events:
+        if event.kind in CALL_KINDS and (about := subject(event)):
+            groups[event.session_id, about].append(event)
+    items = (item for (_, about), group in groups.items() for item in merge(about, group))
+    return sorted(
+        (item for item in items if isinstance(item, Call)), key=lambda call: (call.started_at, call.id)
+    )
+
+
+def _own_id(events: Sequence[Event]) -> str:
+    return max(((TRUST[event.channel], event.id) for event in events if event.id), default=(0, ""))[1]
+
+
+def _split_words(events: list[Event]) -> list[twins.Sighting]:
+    by_turn: dict[str, twins.Sighting] = {}
+    sightings: list[twins.Sighting] = []
+    for event in events:
+        if event.turn_id in by_turn:
+            by_turn[event.turn_id].append(event)
+        elif not event.turn_id and sightings and event.at - sightings[-1][0].at < _ECHO:
+            sightings[-1].append(event)
+        else:
+            sightings.append([event])
+            if event.turn_id:
+                by_turn[event.turn_id] = sightings[-1]
+    return sightings
+
+
+def _split_calls(events: list[Event]) -> list[twins.Sighting]:
+    """An end belongs to the latest start still open, so one that never ended leaves later calls alone."""
+    sightings: list[twins.Sighting] = []
+    running: list[twins.Sighting] = []
+    seen = set()
+    for event in sorted(events, key=lambda event: (event.at, event.kind is not Kind.CALL_START)):
+        if (event.kind, event.at) in seen:
+            continue
+        seen.add((event.kind, event.at))
+        if event.kind is Kind.CALL_START or not running:
+            sightings.append([])
+            running.append(sightings[-1])
+        running[-1].append(event)
+        if event.kind is Kind.CALL_END:
+            running.pop()
+    return sightings
+
+
+def _first(events: Sequence[Event]) -> Event:
+    """The earliest from the most trusted channel: a repeat arrives later than the original."""
+    return events[0] if len(events) == 1 else max(events, key=lambda event: (TRUST[event.channel], -event.at))
+
+
+def _entry(entry_id: str, events: Sequence[Event]) -> Entry:
+    best = max(events, key=lambda event: (bool(event.text), TRUST[event.channel], event.text))
+    outcome = max(
+        events,
+        key=lambda event: (_strength(event), event.channel is Channel.HOOK, _SPECIFICITY[event.status]),
+    )
+    return Entry(
+        kind=_ITEM_KINDS[best.kind],
+        id=entry_id,
+        agent_id=best.agent_id,
+        turn_id=max(event.turn_id for event in events),
+        at=_first(events).at,
+        text=best.text,
+        status=outcome.status,
+        tool_name=best.tool_name,
+        input=best.input,
+    )
+
+
+def _strength(event: Event) -> int:
+    if event.status in (None, Status.UNKNOWN, Status.IN_PROGRESS):
+        return 0
+    return 1 if event.presumed else 2
+
+
+def _call(call_id: str, events: Sequence[Event]) -> Call:
+    ranked = sorted(
+        events, key=lambda event: (-TRUST[event.channel], event.kind is not Kind.CALL_START, event.at)
+    )
+    starts = [event for event in ranked if event.kind is Kind.CALL_START]
+    runs = [event for event in ranked if event.kind is Kind.CALL_RUN]
+    ends = [event for event in ranked if event.kind is Kind.CALL_END]
+
+    status, output, settled = Status.IN_PROGRESS, None, False
+    ended_at = duration_ms = None
+    ran_at = runs[0].at if runs else None
+    if ends:
+        outcome = max(ends, key=lambda event: (_strength(event), _SPECIFICITY[event.status]))
+        status = outcome.status if outcome.status and _strength(outcome) else Status.UNKNOWN
+        output = max(ends, key=_output_rank).output
+        # A log cannot tell a refusal from an interruption; the hook that ends the turn can.
+        settled = not (outcome.presumed and outcome.channel is Channel.LOG and output is not None)
+        ended_at = _first([event for event in ends if not event.presumed] or ends).at
+        if status is not Status.DENIED:
+            duration_ms = _duration(ends, runs or starts)
+            if (
+                ran_at is None
+                and duration_ms is not None
+                and any(end.duration_ms is not None for end in ends)
+            ):
+                ran_at = ended_at - duration_ms * MILLISECOND
+
+    started_at = starts[0].at if starts else ran_at or ended_at or 0
+    if ended_at is not None:
+        ended_at = max(ended_at, started_at)
+    if ran_at is not None:
+        ran_at = max(started_at, min(ran_at, ended_at or ran_at))
+    return Call(
+        id=call_id,
+        agent_id=max(event.agent_id for event in events),
+        turn_id=next((event.turn_id for event in ranked if event.turn_id), ""),
+        tool_name=next((event.tool_name for event in ranked if event.tool_name), "unknown"),
+        input=next((event.input for event in ranked if event.input is not None), None),
+        output=output,
+        status=status,
+        started_at=started_at,
+        ran_at=ran_at,
+        ended_at=ended_at,
+        duration_ms=duration_ms,
+        note=max(event.note for event in events),
+        settled=settled,
+    )
+
+
+def _output_rank(event: Event) -> tuple[bool, int, int, int, str]:
+    output = event.output or ""
+    return event.output is not None, _strength(event), TRUST[event.channel], len(output), output
+
+
+def _duration(ends: Sequence[Event], beginnings: Sequence[Event]) -> int | None:
+    """What the client measured, else the time between two events on one channel's clock."""
+    measured = [(TRUST[end.channel], end.duration_ms) for end in ends if end.duration_ms is not None]
+    if measured:
+        return max(0, max(measured)[1])
+    for end in ends:
+        beginning = next((event for event in beginnings if event.channel is end.channel), None)
+        if beginning and end.at >= beginning.at:
+            return round((end.at - beginning.at) / MILLISECOND)
+    return None

@@ -1,0 +1,86 @@
+"""A session's state, by evidence and by the clock."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from feed.domain.clock import DAY, MINUTE
+from feed.domain.items import ItemKind
+
+STALLS_AFTER = 5 * MINUTE  # of silence
+TIMEOUT_GRACE = MINUTE  # after a running command's own timeout
+EXPIRES_AFTER = DAY  # a wait lapses, and a silent session counts as ended
+
+
+class State(StrEnum):
+    NEEDS_YOU = "needs_you"
+    WORKING = "working"
+    STALLED = "stalled"
+    FINISHED = "finished"
+    ENDED = "ended"
+
+
+LIVE_STATES = (State.NEEDS_YOU, State.WORKING, State.STALLED)
+
+
+class WaitKind(StrEnum):
+    PERMISSION = "permission"
+    QUESTION = "question"
+    PLAN = "plan"
+    ERROR = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    kind: WaitKind
+    since: int
+    item_id: int
+    tool: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    closing_kinds: Sequence[str]  # of the markers after the main agent's last activity; empty in mid-turn
+    closed_at: int
+    turn_started_at: int
+    subagents_running: bool
+    waits: Sequence[Wait]  # those without evidence of an answer
+    timeouts_at: Iterable[int]  # when each running command is cut off
+    last_event_at: int
+    dismissed_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    state: State
+    since: int
+    deadline: int | None = None  # when the clock alone changes it
+    wait: Wait | None = None
+
+
+def has_expired(last_event_at: int, now: int) -> bool:
+    return now >= last_event_at + EXPIRES_AFTER
+
+
+def judge(evidence: Evidence, now: int) -> Verdict:
+    if ItemKind.SESSION_END in evidence.closing_kinds:
+        return Verdict(State.ENDED, evidence.closed_at)
+
+    waits = [wait for wait in evidence.waits if evidence.dismissed_at < wait.since > now - EXPIRES_AFTER]
+    if waits:
+        oldest = min(waits, key=lambda wait: wait.since)
+        return Verdict(State.NEEDS_YOU, oldest.since, oldest.since + EXPIRES_AFTER, oldest)
+
+    if evidence.closing_kinds and not evidence.subagents_running:
+        return Verdict(State.FINISHED, evidence.closed_at)
+    if has_expired(evidence.last_event_at, now):
+        return Verdict(State.ENDED, evidence.last_event_at)
+
+    expires_at = evidence.last_event_at + EXPIRES_AFTER
+    stalls_at = max(
+        [evidence.last_event_at + STALLS_AFTER, *(at + TIMEOUT_GRACE for at in evidence.timeouts_at)]
+    )
+    if now >= stalls_at:
+        return Verdict(State.STALLED, stalls_at, expires_at)
+    return Verdict(State.WORKING, evidence.turn_started_at, min(stalls_at, expires_at))

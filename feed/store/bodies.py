@@ -1,0 +1,76 @@
+"""Texts, inputs and outputs: compressed, and stored once for each session."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+from feed.domain.digests import digest
+from feed.store import sql
+
+_PLAIN, _DEFLATED = b"p", b"z"
+_WORTH_COMPRESSING = 2048  # bytes
+
+
+def _pack(text: str) -> bytes:
+    data = text.encode()
+    return _DEFLATED + zlib.compress(data, 1) if len(data) >= _WORTH_COMPRESSING else _PLAIN + data
+
+
+def _unpack(data: bytes) -> str:
+    return (zlib.decompress(data[1:]) if data[:1] == _DEFLATED else data[1:]).decode()
+
+
+def _fetch(session_id: int, digests: Iterable[int]) -> dict[int, str]:
+    rows = sql.fetch_in(
+        "SELECT digest, data FROM feed_body WHERE session_id = ? AND digest IN", (session_id,), digests
+    )
+    return {found: _unpack(bytes(data)) for found, data in rows}
+
+
+def read(wanted: Iterable[tuple[int, int | None]]) -> dict[tuple[int, int | None], str]:
+    """The text for each (session id, digest). Pairs without a body are left out."""
+    by_session = defaultdict(set)
+    for session_id, body in wanted:
+        if body is not None:
+            by_session[session_id].add(body)
+    return {
+        (session_id, body): text
+        for session_id, digests in by_session.items()
+        for body, text in _fetch(session_id, digests).items()
+    }
+
+
+class SessionBodies:
+    """One session's bodies during one write, each fetched or hashed at most once."""
+
+    def __init__(self, session_id: int) -> None:
+        self._session_id = session_id
+        self._texts: dict[int, str] = {}
+        self._digests: dict[str, int] = {}
+        self._stored: set[int] = set()
+
+    def digest_of(self, text: str) -> int:
+        if (found := self._digests.get(text)) is None:
+            found = self._digests[text] = digest(text)
+            self._texts[found] = text
+        return found
+
+    def text(self, body: int) -> str:
+        if body not in self._texts:
+            self._texts |= _fetch(self._session_id, [body])
+        return self._texts[body]
+
+    def load(self, digests: set[int]) -> None:
+        """Fetches, in one query, bodies that stored events refer to."""
+        self._stored |= digests
+        for body, text in _fetch(self._session_id, digests - self._texts.keys()).items():
+            self._texts[body] = text
+            self._digests[text] = body
+
+    def store(self, digests: set[int]) -> None:
+        if new := digests - self._stored:
+            sql.execute_many(
+                "INSERT INTO feed_body (session_id, digest, data) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                [(self._session_id, body, _pack(self._texts[body])) for body in new],
+            )
+            self._stored |= new
