@@ -215,9 +215,11 @@ class Migration(migrations.Migration):
                 ("tool_kind", models.TextField(default="")),
                 ("argument", models.TextField(default="")),
                 ("signature", models.BigIntegerField(null=True)),
+                ("polls", models.BooleanField(default=False)),
                 ("status", models.TextField(default="")),
                 ("settled", models.BooleanField(default=True)),
                 ("asked_at", models.BigIntegerField(null=True)),
+                ("asks_about", models.BigIntegerField(null=True)),
                 ("ran_at", models.BigIntegerField(null=True)),
                 ("ended_at", models.BigIntegerField(null=True)),
                 ("duration_ms", models.BigIntegerField(null=True)),
@@ -406,7 +408,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("status", "")), fields=["session", "kind", "at"], name="item_marker"
+                condition=models.Q(("kind", "call"), _negated=True),
+                fields=["session", "kind", "at"],
+                name="item_marker",
             ),
         ),
         migrations.AddIndex(
