@@ -1,1 +1,1 @@
-"""Simulated agents."""
+"""Simulated agents, for `observatory demo`."""
