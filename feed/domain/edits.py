@@ -1,0 +1,152 @@
+"""The changes to files that a call asks for, as diffs."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from feed.domain.text import lines_cut
+
+
+class DiffLine(NamedTuple):
+    sign: str  # "+", "-", " ", or "@" for a line about the diff: a new hunk, a move, a part left out
+    text: str
+
+
+class FileEdit(NamedTuple):
+    path: str  # as the call gave it, so perhaps relative to the call's folder
+    added: int
+    removed: int
+    lines: tuple[DiffLine, ...]
+
+
+_PATCH_START = "*** Begin Patch"
+_PATCH_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
+_PATCH_COMMAND = re.compile(r"(?:cd ([\w./-]++) && )?apply_?patch\b")
+_WHOLE_FILE_FIELDS = {"Write": "content", "write_file": "content", "NotebookEdit": "new_source"}
+_REPLACING_TOOLS = ("Edit", "MultiEdit", "replace")
+_PATCHING_TOOLS = ("apply_patch", "Bash", "exec_command", "shell", "shell_command", "local_shell")
+# Matching lines takes more than linear time, so a larger change is shown as one block out and one in.
+_MOST_LINES_MATCHED = 400
+
+
+def file_edits(name: str, input: Mapping[str, Any] | None) -> list[FileEdit]:
+    if not isinstance(input, Mapping) or not isinstance(name, str):
+        return []
+    if name in _PATCHING_TOOLS:
+        return _patched(name, input)
+    path = input.get("file_path") or input.get("notebook_path") or input.get("path")
+    if not isinstance(path, str):
+        return []
+    if name in _WHOLE_FILE_FIELDS:
+        return [_edit(path, _signed("+", _lines(input.get(_WHOLE_FILE_FIELDS[name]))))]
+    if name in _REPLACING_TOOLS:
+        replacements = input.get("edits")
+        return [_edit(path, _replaced(replacements if isinstance(replacements, list) else [input]))]
+    return []
+
+
+def patch_text(input: Mapping[str, Any]) -> str:
+    """Codex's patch, which each channel puts in a different field."""
+    for key in ("command", "input", "patch", "cmd"):
+        value = input.get(key)
+        text = value[-1] if isinstance(value, list) and value else value
+        if isinstance(text, str) and _PATCH_START in text:
+            return text
+    return ""
+
+
+def _lines(text: object) -> list[str]:
+    if not isinstance(text, str) or not text:
+        return []
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def _signed(sign: str, lines: Iterable[str]) -> list[DiffLine]:
+    return [DiffLine(sign, line) for line in lines]
+
+
+def _edit(path: str, lines: Iterable[DiffLine]) -> FileEdit:
+    shown = []
+    counts = dict.fromkeys("+- @", 0)
+    for line in lines:
+        missing = lines_cut(line.text) if line.text.startswith("[…") else None
+        counts[line.sign] += 1 if missing is None else missing - 2
+        shown.append(line if missing is None else DiffLine("@", line.text))
+    return FileEdit(path, max(counts["+"], 0), max(counts["-"], 0), tuple(shown))
+
+
+def _replaced(replacements: list[Any]) -> Iterator[DiffLine]:
+    for place, replacement in enumerate(replacements):
+        if isinstance(replacement, Mapping):
+            if place:
+                yield DiffLine("@", "")
+            yield from _diff(_lines(replacement.get("old_string")), _lines(replacement.get("new_string")))
+
+
+def _common_start(old: Iterable[str], new: Iterable[str]) -> int:
+    count = 0
+    for before, after in zip(old, new, strict=False):
+        if before != after:
+            break
+        count += 1
+    return count
+
+
+def _diff(old: list[str], new: list[str]) -> Iterator[DiffLine]:
+    head = _common_start(old, new)
+    tail = _common_start(reversed(old[head:]), reversed(new[head:]))
+    before, after = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield from _signed(" ", old[:head])
+    if 2 < len(before) + len(after) <= _MOST_LINES_MATCHED:
+        for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, before, after).get_opcodes():
+            yield from _signed(" " if change == "equal" else "-", before[old_from:old_to])
+            if change != "equal":
+                yield from _signed("+", after[new_from:new_to])
+    else:
+        yield from _signed("-", before) + _signed("+", after)
+    yield from _signed(" ", old[len(old) - tail :])
+
+
+def _patched(name: str, input: Mapping[str, Any]) -> list[FileEdit]:
+    patch = patch_text(input)
+    if name == "apply_patch":
+        return _read_patch(patch, "") if patch else _read_changes(input.get("changes"))
+    # Codex also takes a patch as a shell command.
+    if command := _PATCH_COMMAND.match(patch):
+        return _read_patch(patch, f"{command[1].rstrip('/')}/" if command[1] else "")
+    words = input.get("command")
+    return _read_patch(patch, "") if isinstance(words, list) and words[:1] == ["apply_patch"] else []
+
+
+def _read_patch(patch: str, folder: str) -> list[FileEdit]:
+    files: list[tuple[str, list[DiffLine]]] = []
+    for line in _lines(patch):
+        if line.startswith("*** End Patch"):
+            break
+        if header := _PATCH_FILE.match(line):
+            path = header[2].strip()
+            notes = [DiffLine("@", "File deleted")] if header[1] == "Delete" else []
+            files.append((path if path.startswith("/") else folder + path, notes))
+        elif files and line.startswith("*** Move to: "):
+            path, lines = files.pop()
+            files.append((line.partition(": ")[2].strip(), [*lines, DiffLine("@", f"Moved from {path}")]))
+        elif files and not line.startswith("***"):
+            files[-1][1].append(_patch_line(line))
+    return [_edit(path, lines) for path, lines in files]
+
+
+def _patch_line(line: str) -> DiffLine:
+    if line.startswith("@@"):
+        return DiffLine("@", line.strip("@ "))
+    return DiffLine(line[0], line[1:]) if line.startswith(("+", "-", " ")) else DiffLine(" ", line)
+
+
+def _read_changes(changes: object) -> list[FileEdit]:
+    """The form in which Codex reports a patch that it has applied."""
+    found = []
+    for path, change in changes.items() if isinstance(changes, Mapping) else ():
+        if isinstance(path, str) and isinstance(change, Mapping):
+            whole = _signed("-" if change.get("type") == "delete" else "+", _lines(change.get("content")))
+            found.append(_edit(path, whole or map(_patch_line, _lines(change.get("unified_diff")))))
+    return found

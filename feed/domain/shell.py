@@ -1,0 +1,67 @@
+"""Reads a shell command line just far enough to tell which programs it runs, and how they are joined."""
+
+import re
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"""
+    (?:[ \t\r]|\\\n)++ | \#[^\n]*+
+    | <<-?[ \t]*+['"\\]?(?P<heredoc>[\w.-]++)['"]?
+    | (?:\d?[<>]{1,3}&?|&>>?)[ \t]*+[^\s;&|()]*+
+    | (?P<operator>&&|\|\||\|&?|[;&\n]) | [()]
+    | (?P<word>(?:\$\([^()]*+\)|[^\s;&|()<>'"\\]|\\.|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++)
+    | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTES = re.compile(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
+_KEYWORDS = frozenset({"{", "}", "do", "done", "then", "else", "fi", "time", "exec", "command"})
+
+
+class Step(NamedTuple):
+    words: list[str]  # the program and its arguments, without quotes, redirections or leading variables
+    then: str  # the operator after it: "&&", "||", "|", "&", ";", or "" for the last
+
+
+def steps(command: str) -> list[Step]:
+    found: list[Step] = []
+    words: list[str] = []
+    heredoc = ""
+    place = 0
+    while token := _TOKEN.match(command, place):
+        place = token.end()
+        if word := token["word"]:
+            if words or not (word in _KEYWORDS or _ASSIGNMENT.match(word)):
+                words.append(_QUOTES.sub(r"\1\2", word) if "'" in word or '"' in word else word)
+        elif token["heredoc"]:
+            heredoc = token["heredoc"]
+        elif operator := token["operator"]:
+            if operator == "\n" and heredoc:
+                place = _after_heredoc(command, place, heredoc)
+                heredoc = ""
+            _end_step(found, words, {"\n": ";", "|&": "|"}.get(operator, operator))
+            words = []
+    _end_step(found, words, "")
+    if found and found[-1].then == ";":
+        found[-1] = Step(found[-1].words, "")
+    return found
+
+
+def program(word: str) -> str:
+    return word.rpartition("/")[2]
+
+
+def _end_step(found: list[Step], words: list[str], operator: str) -> None:
+    if words:
+        found.append(Step(words, operator))
+    elif found and found[-1].then == ";" and operator not in ("", ";"):
+        found[-1] = Step(found[-1].words, operator)  # it follows a group, as in `{ a; } | b`
+
+
+def _after_heredoc(command: str, place: int, delimiter: str) -> int:
+    while (end := command.find("\n", place)) >= 0:
+        if command[place:end].strip() == delimiter:
+            return end + 1
+        place = end + 1
+    return len(command)

@@ -1,0 +1,52 @@
+"""Makes recorded text fit to store and to show."""
+
+import re
+
+_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n\r")
+_ESCAPES = re.compile(
+    r"\x1b(?:"
+    r"\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # titles and links
+    r"|[()][0-9A-Z]|[78=>cDEM]"
+    r")"
+)
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_CUT_MARKER = re.compile(r"\[… [\d,]{1,20} characters(?: on ([\d,]{1,20}) lines)? cut …\]")
+_ROOM_FOR_MARKER = 64
+
+
+def clean(text: str) -> str:
+    """Without terminal codes, control characters and lone surrogates. Tabs and line ends stay."""
+    if "\x1b" in text:
+        text = _ESCAPES.sub("", text)
+    try:
+        encoded = text.encode()
+    except UnicodeEncodeError:
+        text = _SURROGATES.sub("\ufffd", text)
+        encoded = text.encode()
+    kept = encoded.translate(None, _CONTROLS)
+    return text if len(kept) == len(encoded) else kept.decode()
+
+
+def cut(text: str, limit: int) -> str:
+    """At most `limit` characters: the head, the tail, and a line between them that says how much went."""
+    if len(text) <= limit:
+        return text
+    half = max(limit - _ROOM_FOR_MARKER, 0) // 2
+    tail = len(text) - half
+    lines = text.count("\n", half, tail)
+    on_lines = f" on {lines + 1:,} lines" if lines else ""
+    return f"{text[:half]}\n[… {tail - half:,} characters{on_lines} cut …]\n{text[tail:]}"
+
+
+def lines_cut(line: str) -> int | None:
+    """How many lines the marker of `cut` stands for, the two broken ones included. None for any other line."""
+    marker = _CUT_MARKER.fullmatch(line)
+    if marker is None:
+        return None
+    return int((marker[1] or "1").replace(",", "") or 1)
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text.lstrip()[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
