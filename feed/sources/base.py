@@ -1,0 +1,201 @@
+"""What every adapter shares: its error, the shape of a log format, and readers for untrusted JSON.
+
+The readers give an empty value for a field of the wrong type, since clients change their formats without
+notice. Only `required` and `required_time` raise.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from feed.domain import clock
+from feed.domain.events import Event
+
+Record = Mapping[str, Any]
+State = dict[str, Any]
+
+# Later times would overflow the arithmetic done on them, and none is real.
+LATEST_TIME = clock.from_datetime(datetime(2200, 1, 1, tzinfo=UTC))
+# Far above any real count, and low enough that sums of many fit a 64-bit column.
+LARGEST_COUNT = 10**12
+
+_MEDIA_BLOCKS = {
+    "image": "[image]",
+    "image_url": "[image]",
+    "input_image": "[image]",
+    "inputImage": "[image]",
+    "audio": "[audio]",
+    "input_audio": "[audio]",
+    "document": "[document]",
+    "input_file": "[file]",
+    "blob": "[file]",
+}
+
+
+class BadRecord(ValueError):
+    """A record that cannot be read. The message names the cause and the field."""
+
+
+class LogFile(NamedTuple):
+    path: Path
+    modified_at: int  # the time of a record that has none of its own
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    """One kind of log file.
+
+    `read` is given the state that it returned for the record before, or {} for the first. The state is
+    small, is made of JSON values and holds no recorded text, because it is saved with the file's offset.
+    """
+
+    name: str
+    source: str
+    recognises: Callable[[Record, Path], bool]
+    read: Callable[[State, Record, LogFile], tuple[State, list[Event]]]
+
+
+def as_record(value: Any, what: str = "the record") -> Record:
+    if not isinstance(value, dict):
+        raise BadRecord(f"{what} must be a JSON object")
+    return value
+
+
+def required(record: Record, name: str) -> str:
+    value = record.get(name)
+    if not isinstance(value, str) or not value:
+        raise BadRecord(f"{name} must be a string that is not empty")
+    return value
+
+
+def string(record: Record, name: str) -> str:
+    value = record.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def mapping(record: Record, name: str) -> Record:
+    value = record.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def records(record: Record, name: str) -> list[Record]:
+    """The objects in a list."""
+    value = record.get(name)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def integer(record: Record, name: str) -> int | None:
+    """A count or a duration, written as a number or as text. Never negative or absurdly large."""
+    value = record.get(name)
+    if isinstance(value, str):
+        try:
+            value = float(value)
+        except ValueError:
+            return None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return round(value) if 0 <= value <= LARGEST_COUNT else None
+
+
+def count(record: Record, name: str) -> int:
+    return integer(record, name) or 0
+
+
+def timestamp(value: Any) -> int | None:
+    """A time in ISO 8601 (UTC unless it says otherwise), or since 1970 in any unit from s to ns."""
+    if isinstance(value, str):
+        at = _written_time(value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        at = _counted_time(value)
+    else:
+        return None
+    return at if at is not None and 0 < at < LATEST_TIME else None
+
+
+def required_time(record: Record, name: str) -> int:
+    at = timestamp(record.get(name))
+    if at is None:
+        raise BadRecord(f"{name} must be a time between 1970 and 2200, in ISO 8601 or as a Unix time")
+    return at
+
+
+def _written_time(text: str) -> int | None:
+    if text[4:5] != "-":  # else ISO's compact form would claim some numbers
+        try:
+            return _counted_time(int(text) if text.isdigit() else float(text))
+        except ValueError:
+            pass
+    try:
+        moment = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
+    except ValueError:
+        return None
+    return clock.from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+
+
+def _counted_time(number: float) -> int | None:
+    """The unit is told from the size, which leaves no doubt for any time after 1973."""
+    if not 0 < number < 1e20:
+        return None
+    if number < 1e11:
+        return round(number * clock.SECOND)
+    if number < 1e14:
+        return round(number * clock.MILLISECOND)
+    return round(number) if number < 1e17 else int(number) // 1_000
+
+
+def content_text(content: Any) -> str:
+    """A message's content, be it a string or a list of blocks, as text. An image becomes "[image]"."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(text for block in content if (text := _block_text(block)))
+    return _block_text(content)
+
+
+def _block_text(block: Any) -> str:
+    if isinstance(block, str):
+        return block
+    if block is None:
+        return ""
+    if isinstance(block, dict):
+        if isinstance(text := block.get("text"), str):
+            return text
+        if placeholder := _MEDIA_BLOCKS.get(string(block, "type")):
+            return placeholder
+        if "inlineData" in block:
+            return "[image]" if "image" in string(mapping(block, "inlineData"), "mimeType") else "[file]"
+    return json_text(block)
+
+
+def json_text(value: Any) -> str:
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # a lone surrogate, an integer over 64 bits, or nesting too deep
+        pass
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    except (RecursionError, ValueError) as error:
+        raise BadRecord("a value is too deeply nested or too large to show") from error
+
+
+def parse_json(text: str) -> Any:
+    """The value that `text` spells, or None."""
+    try:
+        return orjson.loads(text)
+    except ValueError:
+        return None
+
+
+def tool_input(value: Any) -> Record | None:
+    """A call's arguments, sent as an object or as JSON text. Anything else is kept under "input"."""
+    if isinstance(value, dict):
+        return value
+    if value is None or value == "":
+        return None
+    parsed = parse_json(value) if isinstance(value, str) else None
+    return parsed if isinstance(parsed, dict) else {"input": value}
