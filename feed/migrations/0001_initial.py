@@ -391,6 +391,62 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="ToolBucket",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("span", models.SmallIntegerField()),
+                ("start", models.BigIntegerField()),
+                ("tool_name", models.TextField()),
+                ("band", models.SmallIntegerField()),
+                ("calls", models.BigIntegerField()),
+                ("failures", models.BigIntegerField()),
+                ("total_ms", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_tool_bucket",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("span", "start", "tool_name", "band"), name="tool_bucket_key"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="UsageBucket",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("span", models.SmallIntegerField()),
+                ("start", models.BigIntegerField()),
+                ("project", models.TextField()),
+                ("model", models.TextField()),
+                ("responses", models.BigIntegerField()),
+                ("unpriced", models.BigIntegerField()),
+                ("input", models.BigIntegerField()),
+                ("cache_read", models.BigIntegerField()),
+                ("cache_write", models.BigIntegerField()),
+                ("output", models.BigIntegerField()),
+                ("cost", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_usage_bucket",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("span", "start", "project", "model"), name="usage_bucket_key"
+                    )
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(fields=["session", "agent_id", "at"], name="item_lane"),
