@@ -1,6 +1,7 @@
 from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, UnreadableRow
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
 from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
+from feed.store.models.rollups import ToolBucket, UsageBucket
 
 __all__ = [
     "Agent",
@@ -16,6 +17,8 @@ __all__ = [
     "Session",
     "SessionAlias",
     "Tombstone",
+    "ToolBucket",
     "UnreadableRow",
     "Usage",
+    "UsageBucket",
 ]

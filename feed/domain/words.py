@@ -1,0 +1,52 @@
+"""What search takes for a word. Stored indexes depend on it: a change here needs `observatory rebuild`."""
+
+import re
+import unicodedata
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
+_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space round each word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+)
+_MOST_REMEMBERED = 20_000
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        folded = self[code] = _fold_character(chr(code))
+        return folded
+
+
+def _fold_character(character: str) -> str:
+    if unicodedata.category(character) == "So":  # such as an emoji or a tick: a word by itself
+        return " " if "\u2500" <= character <= "\u259f" else f" {character} "  # but not box drawing
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", character).casefold())
+    return "".join(map(_spaced, unicodedata.normalize("NFC", plain)))
+
+
+def _spaced(character: str) -> str:
+    if unicodedata.category(character)[0] not in "LMN":
+        return " "
+    return f" {character} " if _UNSPACED.match(character) else character
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Leaves outside ASCII only the letters of words, without case or accents.
+
+    In a script without spaces each character becomes a word, so that any run of them is found as a phrase.
+    """
+    if text.isascii():
+        return text
+    return _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDS), text)
+
+
+def split(text: str) -> list[str]:
+    """The words of a text, as FTS5's `ascii` tokenizer finds them in `fold(text)`."""
+    return _WORD.findall(fold(text).lower())

@@ -1,0 +1,45 @@
+"""Sums over time, which outlive the sessions they count. See `feed.store.rollups`."""
+
+from django.db import models
+
+
+class Bucket(models.Model):
+    span = models.SmallIntegerField()  # in quarters of an hour: 1, or 96 for a UTC day
+    start = models.BigIntegerField()  # in quarters of an hour since 1970
+
+    class Meta:
+        abstract = True
+
+
+class UsageBucket(Bucket):
+    project = models.TextField()
+    model = models.TextField()
+    responses = models.BigIntegerField()
+    unpriced = models.BigIntegerField()  # how many of the responses have no known price
+    input = models.BigIntegerField()
+    cache_read = models.BigIntegerField()
+    cache_write = models.BigIntegerField()
+    output = models.BigIntegerField()
+    cost = models.BigIntegerField()  # billionths of a dollar
+
+    class Meta:
+        db_table = "feed_usage_bucket"
+        constraints = [
+            models.UniqueConstraint(fields=["span", "start", "project", "model"], name="usage_bucket_key")
+        ]
+
+
+class ToolBucket(Bucket):
+    """One bar of a tool's histogram of durations."""
+
+    tool_name = models.TextField()
+    band = models.SmallIntegerField()
+    calls = models.BigIntegerField()
+    failures = models.BigIntegerField()
+    total_ms = models.BigIntegerField()
+
+    class Meta:
+        db_table = "feed_tool_bucket"
+        constraints = [
+            models.UniqueConstraint(fields=["span", "start", "tool_name", "band"], name="tool_bucket_key")
+        ]
