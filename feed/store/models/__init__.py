@@ -1,4 +1,5 @@
 from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, UnreadableRow
+from feed.store.models.notifications import Notification
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
 from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
 from feed.store.models.rollups import ToolBucket, UsageBucket
@@ -12,6 +13,7 @@ __all__ = [
     "HeardRow",
     "HistoryRow",
     "Item",
+    "Notification",
     "PositionRow",
     "Revision",
     "Session",
