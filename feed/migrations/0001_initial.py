@@ -28,6 +28,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Notification",
+            fields=[
+                ("cause", models.TextField(primary_key=True, serialize=False)),
+                ("attempts", models.IntegerField()),
+                ("retry_at", models.BigIntegerField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="PositionRow",
             fields=[
                 ("path", models.TextField(primary_key=True, serialize=False)),
