@@ -36,6 +36,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="PendingErasure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "feed_pending_erasure",
+            },
+        ),
+        migrations.CreateModel(
             name="PositionRow",
             fields=[
                 ("path", models.TextField(primary_key=True, serialize=False)),
@@ -400,6 +414,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SessionBucket",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("span", models.SmallIntegerField()),
+                ("start", models.BigIntegerField()),
+                ("responses", models.BigIntegerField()),
+                ("unpriced", models.BigIntegerField()),
+                ("input", models.BigIntegerField()),
+                ("cache_read", models.BigIntegerField()),
+                ("cache_write", models.BigIntegerField()),
+                ("output", models.BigIntegerField()),
+                ("cost", models.BigIntegerField()),
+                ("session_key", models.TextField()),
+            ],
+            options={
+                "db_table": "feed_session_bucket",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("span", "start", "session_key"), name="session_bucket_key"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="ToolBucket",
             fields=[
                 (
@@ -436,8 +479,6 @@ class Migration(migrations.Migration):
                 ),
                 ("span", models.SmallIntegerField()),
                 ("start", models.BigIntegerField()),
-                ("project", models.TextField()),
-                ("model", models.TextField()),
                 ("responses", models.BigIntegerField()),
                 ("unpriced", models.BigIntegerField()),
                 ("input", models.BigIntegerField()),
@@ -445,6 +486,8 @@ class Migration(migrations.Migration):
                 ("cache_write", models.BigIntegerField()),
                 ("output", models.BigIntegerField()),
                 ("cost", models.BigIntegerField()),
+                ("project", models.TextField()),
+                ("model", models.TextField()),
             ],
             options={
                 "db_table": "feed_usage_bucket",
