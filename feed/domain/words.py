@@ -3,8 +3,10 @@
 import re
 import unicodedata
 
+LETTER = r"[^\x00-/:-`{-\x7f]"  # in a folded, lower-case text: all but ASCII's signs and spaces
+
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
+_WORD = re.compile(f"{LETTER}+")
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space round each word.
 _UNSPACED = re.compile(

@@ -17,6 +17,7 @@ from feed.store.rows import ItemChange, ItemRow, UsageRow
 QUARTER = 15 * clock.MINUTE
 QUARTERS_A_DAY = clock.DAY // QUARTER
 UNTIMED = -1  # the band of calls without a duration
+USAGE_SUMS = ("responses", "unpriced", "input", "cache_read", "cache_write", "output", "cost")
 
 _BANDS_A_DOUBLING = 4  # so the durations in one band differ by at most 19%
 
@@ -49,11 +50,8 @@ class _Sums:
 
 
 _TOOLS = _Sums("feed_tool_bucket", ("tool_name", "band"), ("calls", "failures", "total_ms"))
-_USAGE = _Sums(
-    "feed_usage_bucket",
-    ("project", "model"),
-    ("responses", "unpriced", "input", "cache_read", "cache_write", "output", "cost"),
-)
+_USAGE = _Sums("feed_usage_bucket", ("project", "model"), USAGE_SUMS)
+_SESSIONS = _Sums("feed_session_bucket", ("session_key",), USAGE_SUMS)
 
 
 def count_calls(changes: Iterable[ItemChange]) -> None:
@@ -69,13 +67,16 @@ def count_calls(changes: Iterable[ItemChange]) -> None:
 
 def count_usage(changes: Iterable[tuple[UsageRow | None, UsageRow | None]]) -> None:
     sums: _Changes = {}
+    by_session: _Changes = {}
     for old, new in changes:
         for row, sign in ((old, -1), (new, 1)):
             if row:
                 tokens = (row.input, row.cache_read, row.cache_write, row.output)
                 amounts = (1, row.cost is None, *tokens, row.cost or 0)
                 _add(sums, (row.at // QUARTER, row.project, row.model), amounts, sign)
+                _add(by_session, (row.at // QUARTER, row.session_key), amounts, sign)
     _USAGE.apply(sums)
+    _SESSIONS.apply(by_session)
 
 
 def _band(call: ItemRow) -> int:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from feed.domain import clock, words
 from feed.domain.items import ItemKind
+from feed.domain.tools import ToolKind
 from feed.store import sql
 from feed.store.rows import ItemChange, ItemRow
 
@@ -79,8 +80,13 @@ def _net_rows(changes: Iterable[ItemChange]) -> Iterator[tuple[int, bool, ItemRo
 
 
 def _indexed_fields(item: ItemRow) -> tuple[object, ...]:
-    second = item.at // clock.SECOND
-    return second, item.session_id, item.input, item.output, item.tool_name, item.tool_kind, item.status
+    call = (item.tool_name, item.tool_kind, item.status, _command(item))
+    return item.at // clock.SECOND, item.session_id, item.input, item.output, call
+
+
+def _command(item: ItemRow) -> str:
+    """It counts among the files, since some clients read every file with `cat` or `sed`."""
+    return item.argument if item.tool_kind == ToolKind.SHELL else ""
 
 
 def _document(item: ItemRow, body: BodyReader) -> Document:
@@ -95,7 +101,7 @@ def _document(item: ItemRow, body: BodyReader) -> Document:
         paths = [path for field in _PATH_FIELDS if isinstance(path := tool_input.get(field), str)]
         if "*** " in values:
             paths += _PATCHED_FILE.findall(values)
-        files = "\n".join(paths)
+        files = "\n".join([*paths, _command(item)])
     return Document(words.fold(text), words.fold(files), " ".join(tags))
 
 

@@ -1,8 +1,9 @@
+from feed.store.models.erasure import PendingErasure
 from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, UnreadableRow
 from feed.store.models.notifications import Notification
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
 from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
-from feed.store.models.rollups import ToolBucket, UsageBucket
+from feed.store.models.rollups import SessionBucket, ToolBucket, UsageBucket
 
 __all__ = [
     "Agent",
@@ -14,10 +15,12 @@ __all__ = [
     "HistoryRow",
     "Item",
     "Notification",
+    "PendingErasure",
     "PositionRow",
     "Revision",
     "Session",
     "SessionAlias",
+    "SessionBucket",
     "Tombstone",
     "ToolBucket",
     "UnreadableRow",

@@ -11,9 +11,7 @@ class Bucket(models.Model):
         abstract = True
 
 
-class UsageBucket(Bucket):
-    project = models.TextField()
-    model = models.TextField()
+class TokenBucket(Bucket):
     responses = models.BigIntegerField()
     unpriced = models.BigIntegerField()  # how many of the responses have no known price
     input = models.BigIntegerField()
@@ -23,9 +21,27 @@ class UsageBucket(Bucket):
     cost = models.BigIntegerField()  # billionths of a dollar
 
     class Meta:
+        abstract = True
+
+
+class UsageBucket(TokenBucket):
+    project = models.TextField()
+    model = models.TextField()
+
+    class Meta:
         db_table = "feed_usage_bucket"
         constraints = [
             models.UniqueConstraint(fields=["span", "start", "project", "model"], name="usage_bucket_key")
+        ]
+
+
+class SessionBucket(TokenBucket):
+    session_key = models.TextField()
+
+    class Meta:
+        db_table = "feed_session_bucket"
+        constraints = [
+            models.UniqueConstraint(fields=["span", "start", "session_key"], name="session_bucket_key")
         ]
 
 

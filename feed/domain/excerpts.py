@@ -1,0 +1,76 @@
+"""Shows why a text matched a search: the place, with the matching words marked."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from feed.domain import words
+from feed.domain.query import Phrase
+
+_LEAD = 60  # characters shown before the first match
+_LENGTH = 240
+_GAP = f"(?:(?!{words.LETTER}).)+"
+_BLANKS = re.compile(r"\s+")
+
+
+class Piece(NamedTuple):
+    text: str
+    marked: bool = False
+
+
+def excerpt(text: str, phrases: Sequence[Phrase]) -> list[Piece]:
+    """From the line of the first match on. Empty if nothing matches."""
+    folded = words.fold(text).lower()
+    starts = [match.start() for phrase in phrases if (match := _pattern(phrase).search(folded))]
+    if not starts:
+        return []
+    # Folding keeps the lines, so only one of them needs mapping back character by character.
+    *_, rest = text.split("\n", folded.count("\n", 0, min(starts)))
+    column = min(starts) - folded.rfind("\n", 0, min(starts)) - 1
+    line = rest.partition("\n")[0]
+    first = column if line.isascii() else bisect_right(_folded_ends(line), column)
+    if first <= _LEAD:
+        return opening(rest, phrases)
+    start = line.find(" ", first - _LEAD, first) + 1 or first
+    return [Piece("… "), *opening(rest[start:], phrases)]
+
+
+def opening(text: str, phrases: Sequence[Phrase] = ()) -> list[Piece]:
+    """The start of a text, on one line, with any matches marked."""
+    shown = _BLANKS.sub(" ", text[: 4 * _LENGTH]).strip()
+    if len(shown) > _LENGTH or len(text) > 4 * _LENGTH:
+        shown = f"{shown[:_LENGTH]}…"
+    pieces, done = [], 0
+    for start, end in sorted(_spans(shown, phrases)):
+        if end > done:
+            pieces += Piece(shown[done:start]), Piece(shown[max(start, done) : end], marked=True)
+            done = end
+    return [piece for piece in (*pieces, Piece(shown[done:])) if piece.text]
+
+
+def _spans(text: str, phrases: Sequence[Phrase]) -> Iterator[tuple[int, int]]:
+    folded = words.fold(text).lower()
+    spans = [match.span() for phrase in phrases for match in _pattern(phrase).finditer(folded)]
+    ends = _folded_ends(text) if spans else []
+    for start, end in spans:
+        last = bisect_left(ends, end)
+        # Up to the last of the characters that end there: an accent of its own folds to nothing.
+        yield bisect_right(ends, start), bisect_right(ends, ends[last])
+
+
+def _folded_ends(text: str) -> list[int]:
+    """Where each character ends in the folded text."""
+    lengths = {character: len(words.fold(character)) for character in set(text)}
+    return list(accumulate(map(lengths.__getitem__, text)))
+
+
+@lru_cache(maxsize=256)
+def _pattern(phrase: Phrase) -> re.Pattern[str]:
+    first, *others = map(re.escape, phrase.words)
+    # Looking behind only after the first word lets the engine scan for that word, which is far quicker.
+    start = f"{first}(?<!{words.LETTER}{first})"
+    end = "" if phrase.prefix else f"(?!{words.LETTER})"
+    return re.compile(_GAP.join([start, *others]) + end, re.DOTALL)
