@@ -15,10 +15,12 @@ from django.apps import apps
 from django.conf import settings
 from servestatic import ServeStaticASGI
 
+from feed.ingest import routes as intake
 from feed.ingest.raw_http import Application, Receive, Scope, Send
 from observatory import guards, monitoring
 
 HTTP_ROUTES: dict[str, Application] = {
+    **intake.ROUTES,
     "/healthz": monitoring.healthz,
     "/metrics": monitoring.metrics,
 }
@@ -38,11 +40,16 @@ def _static_files() -> Application:
 _static = _static_files()
 
 
+def _by_prefix(path: str) -> Application:
+    if path.startswith("/hooks/"):
+        return intake.unknown_hook
+    return _static if path.startswith(settings.STATIC_URL) else _django
+
+
 async def _route(scope: Scope, receive: Receive, send: Send) -> None:
     path = scope["path"]
     if scope["type"] == "http":
-        otherwise = _static if path.startswith(settings.STATIC_URL) else _django
-        await HTTP_ROUTES.get(path, otherwise)(scope, receive, send)
+        await (HTTP_ROUTES.get(path) or _by_prefix(path))(scope, receive, send)
     elif path in WEBSOCKET_ROUTES:
         await WEBSOCKET_ROUTES[path](scope, receive, send)
     else:

@@ -2,16 +2,36 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 
+from django.conf import settings
 from prometheus_client import Counter
+
+from feed.ingest import spool, tailer
+from feed.ingest.storing import StoreSink
+from feed.sources import registry
 
 Task = Callable[[], Awaitable[None]]
 
+
+async def _drain_spool() -> None:
+    await spool.drain(spool.folder(settings.OBSERVATORY_HOME), StoreSink())
+
+
+async def _tail_logs() -> None:
+    folders = registry.log_folders(os.environ, Path.home())
+    await tailer.tail(chain.from_iterable(folders.values()), StoreSink())
+
+
 # Each runs on the server's event loop until it is cancelled, so it does blocking work in a thread.
 TASKS: dict[str, Task] = {
+    "spool": _drain_spool,
+    "logs": _tail_logs,
 }
 
 _FIRST_PAUSE_SECONDS = 0.5
@@ -48,7 +68,8 @@ async def _supervise(name: str, task: Task) -> None:
             logger.exception("The background task %r crashed and will be started again", name)
             status.state = "restarting"
             status.crashes += 1
-            status.last_error = type(error).__name__
+            cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            status.last_error = type(cause).__name__
             _CRASHES.labels(name).inc()
         else:
             status.state = "finished"

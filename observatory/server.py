@@ -17,6 +17,7 @@ import daphne.server  # installs Twisted's asyncio reactor, so it comes before a
 from django.conf import settings
 from django.db import connection
 
+from feed.store.queue import writes
 from observatory import background, listening
 from observatory.asgi import application
 from observatory.protocol import LimitedHTTPFactory
@@ -44,6 +45,7 @@ def run(
         click.echo(f"Observatory is at {url} (Ctrl+C stops it)")
         if open_browser and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        held.callback(writes.close)
         gc.freeze()  # what start-up made lives for ever, and need not be traced at each collection
         _Server(listener, tasks).run()
 

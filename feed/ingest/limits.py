@@ -7,3 +7,4 @@ RECORD_BYTES = 32 * MEGABYTE  # one line of a log file, one JSON document, one s
 JSON_DEPTH = 200
 
 BODY_TOO_LARGE = f"the body is larger than {BODY_BYTES // MEGABYTE} MB"
+RECORD_TOO_LARGE = f"the record is larger than {RECORD_BYTES // MEGABYTE} MB"

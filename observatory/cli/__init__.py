@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 # Each is "module:function". Import Django's models inside the function, after `startup.prepare()`.
 COMMANDS = {
     "serve": "serve:serve",
+    "import": "import_:import_",
     "demo": "demo:demo",
 }
 

@@ -1,0 +1,108 @@
+"""Finds files in folders, and learns when they change."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
+from contextlib import aclosing, suppress
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
+
+import watchfiles
+
+_CHECK_MILLISECONDS = 1000  # how soon a folder that appears is noticed
+
+logger = logging.getLogger(__name__)
+
+
+def walk(top: str, on_error: Callable[[str, OSError], None]) -> Iterator[tuple[str, os.stat_result]]:
+    """Every regular file at or under `top`. Links are followed, but not round in circles."""
+    paths, visited = [top], set()
+    while paths:
+        path = paths.pop()
+        try:
+            stat = os.stat(path)  # noqa: PTH116 - a Path for each of 10,000 files costs more than the call
+            if S_ISREG(stat.st_mode):
+                yield path, stat
+            elif S_ISDIR(stat.st_mode) and (stat.st_dev, stat.st_ino) not in visited:
+                visited.add((stat.st_dev, stat.st_ino))
+                with os.scandir(path) as entries:
+                    paths += sorted((entry.path for entry in entries), reverse=True)
+        except OSError as error:
+            on_error(path, error)
+
+
+async def changes(
+    folders: Iterable[Path], *, settle_ms: int, look_again_seconds: float
+) -> AsyncIterator[set[str] | None]:
+    """Yields the paths that changed under `folders`, which need not exist yet.
+
+    None means that anything may have changed. It comes first, whenever a folder appears, and now and then
+    in case the system dropped a notice.
+    """
+    folders = list(folders)
+    while True:
+        present = _present(folders)
+        yield None
+        if not present:
+            while not _present(folders):
+                await asyncio.sleep(_CHECK_MILLISECONDS / 1000)
+            continue
+        try:
+            async with aclosing(_watch(folders, present, settle_ms, look_again_seconds)) as notices:
+                async for notice in notices:
+                    yield notice
+        except FileNotFoundError:
+            await asyncio.sleep(settle_ms / 1000)
+        except (OSError, RuntimeError) as error:  # the system's limit on watches, as a rule
+            pause = min(look_again_seconds, 5)
+            logger.warning("Cannot watch %s, so will look every %s s: %s", ", ".join(present), pause, error)
+            for _ in range(round(600 / pause)):
+                await asyncio.sleep(pause)
+                yield None
+
+
+async def _watch(
+    folders: list[Path], present: dict[str, int], settle_ms: int, look_again_seconds: float
+) -> AsyncGenerator[set[str] | None, None]:
+    """Ends when the folders are no longer those `present`."""
+    time = asyncio.get_running_loop().time
+    look_at = time()  # at the first chance, for what changed before the watch was in place
+    notices = watchfiles.awatch(
+        *present,
+        watch_filter=None,
+        step=settle_ms,
+        debounce=settle_ms,
+        rust_timeout=_CHECK_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+        force_polling=_needs_polling(present),
+        poll_delay_ms=1000,
+    )
+    async with aclosing(notices):
+        async for notice in notices:
+            if notice:
+                yield {path for _, path in notice}
+            removed = any((watchfiles.Change.deleted, folder) in notice for folder in present)
+            if removed or _present(folders) != present:
+                return
+            if time() >= look_at:
+                look_at = time() + look_again_seconds
+                yield None
+
+
+def _present(folders: list[Path]) -> dict[str, int]:
+    """The inode of each folder that exists, by its real path, which is what macOS reports."""
+    present = {}
+    for folder in folders:
+        with suppress(OSError):
+            inode = folder.stat().st_ino
+            present[os.path.realpath(folder)] = inode
+    return present
+
+
+def _needs_polling(folders: Iterable[str]) -> bool | None:
+    """Under WSL, watchfiles would poll everything, though only Windows' own drives need it."""
+    if "WATCHFILES_FORCE_POLLING" in os.environ or any(folder.startswith("/mnt/") for folder in folders):
+        return None  # watchfiles decides
+    return False

@@ -1,0 +1,90 @@
+"""Drains the folder in which the hook leaves its payloads. A file goes only once it has been delivered."""
+
+import asyncio
+import os
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from feed.domain import clock
+from feed.domain.events import Channel
+from feed.ingest import folders, limits, records
+from feed.ingest.batch import Batch, Sink
+from feed.sources import registry
+from feed.sources.base import BadRecord
+
+# A hook renames its file within milliseconds, unless it was killed.
+_ABANDONED_AFTER = 10 * clock.MINUTE
+
+
+class _Payload(NamedTuple):
+    at: int
+    path: str
+    size: int
+
+
+def folder(data_folder: Path) -> Path:
+    return data_folder / "spool"
+
+
+async def drain(spool: Path, sink: Sink) -> None:
+    """Runs until it is cancelled."""
+    spool.mkdir(mode=0o700, exist_ok=True)
+    async for _ in folders.changes([spool], settle_ms=15, look_again_seconds=1):
+        waiting = await asyncio.to_thread(_waiting, spool)
+        while waiting:
+            batch, paths = await asyncio.to_thread(_read_batch, waiting)
+            await sink.deliver(batch)
+            await asyncio.to_thread(_delete, paths)
+
+
+def _waiting(spool: Path) -> deque[_Payload]:
+    """Oldest first."""
+    payloads = []
+    with suppress(FileNotFoundError), os.scandir(spool) as entries:
+        for entry in entries:
+            if not (entry.name.endswith((".json", ".tmp")) and entry.is_file(follow_symlinks=False)):
+                continue
+            with suppress(FileNotFoundError):
+                stat = entry.stat()
+                at = stat.st_mtime_ns // 1000
+                if entry.name.endswith(".json") or at < clock.now() - _ABANDONED_AFTER:
+                    payloads.append(_Payload(at, entry.path, stat.st_size))
+    return deque(sorted(payloads))
+
+
+def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
+    batch, paths = Batch(), []
+    while waiting and not batch.is_full:
+        payload = waiting.popleft()
+        path = Path(payload.path)
+        with suppress(FileNotFoundError):  # another server on this folder took it
+            # A shortage, such as of file descriptors, is raised: it is no reason to give up on a payload.
+            try:
+                data = path.read_bytes() if payload.size <= limits.RECORD_BYTES else None
+            except PermissionError as error:
+                batch.reject("the spool", "", f"a file cannot be opened: {error.strerror}")
+            else:
+                _read(batch, path.name.partition(".")[0], data, payload.at)
+            paths.append(path)
+    return batch, paths
+
+
+def _read(batch: Batch, source: str, data: bytes | None, at: int) -> None:
+    if source not in registry.HOOKS:
+        batch.reject("the spool", "", f"a file's name starts with {source!a}, which is not a known client")
+        return
+    batch.hear(source, Channel.HOOK, min(at, clock.now()))
+    try:
+        if data is None:
+            raise BadRecord(limits.RECORD_TOO_LARGE)
+        batch.bytes_read += len(data)
+        batch.events += registry.HOOKS[source](records.as_record(records.parse_document(data)), at)
+    except Exception as error:
+        batch.reject(f"the {source} spool", source, records.cause_of(error))
+
+
+def _delete(paths: list[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,175 @@
+"""Follows the clients' log files. What is being written now comes first; then history, newest first."""
+
+import asyncio
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from prometheus_client import Gauge
+
+from feed.domain import clock
+from feed.domain.events import Channel
+from feed.domain.intake import History, Position
+from feed.ingest import folders, log_files
+from feed.ingest.batch import Batch, Sink
+from feed.sources import registry
+
+_LOOK_AGAIN_SECONDS = 300
+_NO_HISTORY = History(0, 0, 0, 0)
+
+_FILES_LEFT = Gauge("observatory_history_files_left", "Old log files yet to be read; NaN until counted.")
+_FILES_LEFT.set(float("nan"))
+
+Found = dict[str, os.stat_result]
+
+
+async def tail(log_folders: Iterable[Path], sink: Sink) -> None:
+    """Runs until it is cancelled."""
+    tailer = _Tailer(list(log_folders), sink, await sink.versions())
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(tailer.watch())
+        tasks.create_task(tailer.work())
+
+
+class _Tailer:
+    """`watch` only collects notices. All other state is `work`'s, which does one thing at a time."""
+
+    def __init__(self, log_folders: list[Path], sink: Sink, versions: dict[str, str]) -> None:
+        self._folders = log_folders
+        self._sink = sink
+        self._versions = versions  # by name, as delivered: an unchanged file is never opened
+        self._wake = asyncio.Event()
+        self._notices: set[str] = set()
+        self._must_scan = False
+        self._live: dict[str, None] = {}  # paths, in turn
+        self._history: dict[str, int] = {}  # bytes left to read by path, newest last
+        self._progress = _NO_HISTORY
+        self._unfinished: Position | None = None  # saves asking the sink at each slice of a long file
+
+    async def watch(self) -> None:
+        notices = folders.changes(self._folders, settle_ms=30, look_again_seconds=_LOOK_AGAIN_SECONDS)
+        async for paths in notices:
+            if paths is None:
+                self._must_scan = True
+            else:
+                self._notices |= paths
+            self._wake.set()
+
+    async def work(self) -> None:
+        while True:
+            if not (self._live or self._history):
+                await self._wake.wait()
+            self._wake.clear()
+            if self._notices:
+                notices, self._notices = self._notices, set()
+                self._live |= dict.fromkeys(self._changed(await asyncio.to_thread(_find, notices)))
+            if self._live:
+                await self._read_live()
+            elif self._must_scan:
+                self._must_scan = False
+                await self._scan()
+            elif self._history:
+                await self._read_history()
+            if self._must_scan:
+                self._wake.set()
+
+    def _changed(self, found: Found) -> Found:
+        return {
+            path: stat
+            for path, stat in found.items()
+            if self._versions.get(log_files.name_of(path)) != log_files.version_of(stat)
+        }
+
+    async def _scan(self) -> None:
+        roots = [os.path.realpath(folder) for folder in self._folders if folder.is_dir()]
+        found = await asyncio.to_thread(_find, roots)
+        changed = sorted(self._changed(found).items(), key=lambda file: file[1].st_mtime_ns)
+        added = {path: stat.st_size for path, stat in changed if path not in self._history}
+        before = self._progress if self._history else _NO_HISTORY
+        self._history |= added
+        self._progress = replace(
+            before,
+            files_total=before.files_total + len(added),
+            bytes_total=before.bytes_total + sum(added.values()),
+        )
+        _FILES_LEFT.set(len(self._history))
+        # Only under a folder that is there: a disk that is not mounted today may be tomorrow.
+        inside = tuple(log_files.name_of(root) + os.sep for root in roots)
+        absent = self._versions.keys() - map(log_files.name_of, found)
+        if gone := [name for name in absent if name.startswith(inside)]:
+            await self._deliver(Batch(gone=gone))
+
+    async def _read_live(self) -> None:
+        batch = Batch()
+        for path in list(self._live):
+            del self._live[path]
+            if not await self._read(path, batch):
+                self._live[path] = None  # at the back, so that one long file holds up no other
+            if batch.is_full:
+                break
+        await self._deliver(batch)
+
+    async def _read_history(self) -> None:
+        batch = Batch()
+        files_done, bytes_done = self._progress.files_done, self._progress.bytes_done
+        while self._history and not batch.is_full:
+            path, left = self._history.popitem()
+            read_before = batch.bytes_read
+            if await self._read(path, batch):
+                files_done += 1
+                bytes_done += left
+            else:
+                advance = min(left, batch.bytes_read - read_before)
+                self._history[path] = left - advance
+                bytes_done += advance
+        batch.history = self._progress = replace(self._progress, files_done=files_done, bytes_done=bytes_done)
+        await self._deliver(batch)
+        _FILES_LEFT.set(len(self._history))
+
+    async def _read(self, path: str, batch: Batch) -> bool:
+        """Whether the file's end was reached."""
+        start = await self._position(log_files.name_of(path))
+        position = await asyncio.to_thread(_read_slice, Path(path), start, batch)
+        if position is None:
+            return True
+        batch.positions.append(position)
+        if not position.version or (self._unfinished and self._unfinished.path == position.path):
+            self._unfinished = position
+        return bool(position.version)
+
+    async def _position(self, name: str) -> Position:
+        if self._unfinished and self._unfinished.path == name:
+            return self._unfinished
+        return await self._sink.position(name) if name in self._versions else Position(name)
+
+    async def _deliver(self, batch: Batch) -> None:
+        await self._sink.deliver(batch)
+        self._versions |= {position.path: position.version for position in batch.positions}
+        for name in batch.gone:
+            del self._versions[name]
+
+
+def _find(paths: Iterable[str]) -> Found:
+    """The log files at or under `paths`. A new folder may have been filled before it was watched."""
+    return {
+        path: stat
+        for top in paths
+        for path, stat in folders.walk(top, on_error=lambda *_: None)
+        if path.endswith(log_files.SUFFIXES)
+    }
+
+
+def _read_slice(path: Path, start: Position, batch: Batch) -> Position | None:
+    try:
+        position = log_files.read_more(path, start, batch, growing=True)
+        if position.format:
+            written_at = min(path.stat().st_mtime_ns // 1000, clock.now())
+            batch.hear(registry.LOGS[position.format].source, Channel.LOG, written_at)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        batch.fresh_starts.append(start.path)
+        batch.reject(start.path, "", error.strerror or "the file cannot be read")
+        return None
+    return position

@@ -1,0 +1,107 @@
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+from observatory.cli import startup
+
+if TYPE_CHECKING:
+    from feed.domain.intake import Unreadable
+    from feed.ingest.batch import Batch
+    from feed.ingest.importing import Import
+
+_ATTEMPTS = 4  # each waits some seconds for a lock
+_RECORDS_NAMED_PER_FILE = 20
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+def import_(paths: tuple[Path, ...]) -> None:
+    """Load log files and exports, or folders of them.
+
+    The format is told from the content. Importing a file twice changes nothing, and the server may be
+    running or not.
+    """
+    startup.prepare()
+
+    from feed.ingest.importing import Import
+    from feed.store.queue import writes
+
+    reading = Import(paths)
+    try:
+        tally = asyncio.run(_run(reading))
+    finally:
+        writes.close()
+
+    counts = reading.counts
+    click.echo(
+        f"Imported {_count(counts.files, 'file')}: "
+        f"{_count(tally.events, 'event')} in {_count(len(tally.sessions), 'session')}."
+    )
+    if counts.unrelated_files:
+        click.echo(f"Passed over {_count(counts.unrelated_files, 'unrelated file')}.")
+    if tally.unreadable_files or tally.unreadable_records:
+        records = sum(tally.unreadable_records.values())
+        parts = [_count(n, noun) for n, noun in ((tally.unreadable_files, "file"), (records, "record")) if n]
+        click.echo(f"Could not read {' and '.join(parts)}.")
+    if counts.failed:
+        raise SystemExit(1)
+
+
+@dataclass
+class _Tally:
+    events: int = 0
+    sessions: set[str] = field(default_factory=set)
+    unreadable_files: int = 0
+    unreadable_records: dict[str, int] = field(default_factory=dict)
+
+    def complaint(self, record: "Unreadable") -> str:
+        """Counts the record, and says what to print about it, if anything."""
+        if not record.source:  # its format was never known
+            self.unreadable_files += 1
+            return f"{record.place}: {record.cause}"
+        seen = self.unreadable_records[record.place] = self.unreadable_records.get(record.place, 0) + 1
+        if seen <= _RECORDS_NAMED_PER_FILE:
+            line = f", line {record.line}" if record.line else ""
+            return f"{record.place}{line}: {record.cause}"
+        return f"{record.place}: more records cannot be read" if seen == _RECORDS_NAMED_PER_FILE + 1 else ""
+
+
+async def _run(reading: "Import") -> _Tally:
+    tally = _Tally()
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    columns = ("Importing", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, refresh_per_second=4) as progress:
+        bar = progress.add_task("", total=reading.bytes_total)
+        for batch in reading.batches():
+            await _store(batch)
+            tally.events += len(batch.events)
+            tally.sessions |= {event.session_id for event in batch.events}
+            for complaint in filter(None, map(tally.complaint, batch.unreadable)):
+                console.print(complaint)
+            progress.update(bar, completed=reading.counts.bytes_done)
+    return tally
+
+
+async def _store(batch: "Batch") -> None:
+    from feed.ingest import storing
+    from feed.store.queue import StoreUnavailable
+
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            await storing.store(batch)
+            return
+        except StoreUnavailable as error:
+            if not attempts_left:
+                raise click.ClickException(
+                    f"Cannot store: {error}. What was imported is kept; run this again for the rest."
+                ) from None
+            await asyncio.sleep(storing.RETRY_SECONDS)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
