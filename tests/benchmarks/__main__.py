@@ -1,0 +1,46 @@
+"""Measures an installed `observatory` from outside: `python -m tests.benchmarks [NAMES]`. Needs Linux."""
+
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from tests.benchmarks.harness import Bench
+
+# Modules of this package. Each has `run(bench)`, which yields `Result`s.
+BENCHMARKS = [
+    "posts",
+    "bulk",
+    "long_session",
+    "importing",
+    "idle",
+]
+
+_VERDICTS = {True: "met", False: "MISSED", None: ""}
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(BENCHMARKS))
+@click.option(
+    "--program",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    default=Path(sys.executable).with_name("observatory"),
+    help="The command to measure. [default: the one beside this Python]",
+)
+@click.option("--scale", default=1.0, show_default=True, help="Multiplies every size and duration.")
+@click.option("--import-mb", type=int, help="Megabytes of transcripts to import. [default: 1024, scaled]")
+@click.option("--rounds", default=3, show_default=True, help="How many runs a median is taken from.")
+def main(names, program, scale, import_mb, rounds):
+    for name in names or BENCHMARKS:
+        module = import_module(f"{__package__}.{name}")
+        click.secho(f"\n{name}: {module.__doc__.splitlines()[0]}", bold=True)
+        with tempfile.TemporaryDirectory(prefix="observatory-bench-") as folder:
+            bench = Bench(program.absolute(), Path(folder), scale, rounds, import_mb)
+            for result in module.run(bench):
+                verdict = f"{_VERDICTS[result.met]}: {result.target}" if result.target else ""
+                click.echo(f"  {result.measure:<44} {result.figure:<44} {verdict}".rstrip())
+
+
+main()
