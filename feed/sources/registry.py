@@ -5,7 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from feed.domain.events import Event
+from feed.sources import native
 from feed.sources.base import LogFormat, Record
+from feed.sources.codex import hooks as codex_hooks
+from feed.sources.codex import rollout
+from feed.sources.gemini_cli import chat
+from feed.sources.gemini_cli import hooks as gemini_hooks
 
 LABELS = {
     "claude-code": "Claude Code",
@@ -14,12 +19,18 @@ LABELS = {
     "otlp": "OpenTelemetry",
     "gateway": "Gateway",
     "ask": "Ask",
+    native.DEFAULT_SOURCE: "Custom agent",
 }
 
 HOOKS: dict[str, Callable[[Record, int], list[Event]]] = {
+    "codex": codex_hooks.read,
+    "gemini-cli": gemini_hooks.read,
 }
 
 _FORMATS: list[LogFormat] = [
+    native.LOG,
+    rollout.LOG,
+    chat.LOG,
 ]
 LOGS = {log_format.name: log_format for log_format in _FORMATS}
 

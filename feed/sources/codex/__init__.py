@@ -1,0 +1,3 @@
+"""Codex CLI: its hooks and its rollout files."""
+
+SOURCE = "codex"

@@ -1,0 +1,3 @@
+"""Gemini CLI: its hooks and its chat files."""
+
+SOURCE = "gemini-cli"

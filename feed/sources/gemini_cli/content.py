@@ -1,0 +1,80 @@
+"""What Gemini CLI's prompts and tool results mean. Its hooks and its chat files spell them alike."""
+
+import re
+from typing import NamedTuple
+
+from feed.domain.events import Status
+
+SHELL = "run_shell_command"
+
+_ADDITIONS = ("--- Content from referenced files ---", "<hook_context>")
+_NOT_TYPED = re.compile(
+    r"<session_context>|<state_snapshot>|This is the Gemini CLI\. We are setting up"
+    r"|(?:System: )?Please continue\.$|/[\w:-]+(?:\s|$)"
+)
+_DENIED = re.compile(
+    r"Tool execution (?:blocked: |(?:for \S.{0,200} )?denied by policy)"
+    r"|\[Operation Cancelled\] (?:Reason: )?User (?:denied|did not allow)"
+)
+_OLD_SHELL_HEADER = re.compile(r"Command: .*?\nDirectory: [^\n]*\n(?=Output: |Stdout: )", re.DOTALL)
+_SHELL_FOOTERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")  # last one first
+_SHELL_WORDINGS = {
+    "Command was cancelled by user": Status.INTERRUPTED,
+    "Command was automatically cancelled": Status.FAILURE,
+    "Command moved to background": Status.UNKNOWN,
+}
+_SUBAGENT_GAVE_UP = re.compile(r"Subagent '[^\n]*' finished\.\nTermination Reason: (?!GOAL)")
+
+
+class Result(NamedTuple):
+    status: Status
+    output: str
+
+
+def typed(prompt: str) -> str:
+    """The words that a person sent to the model: empty for a slash command or the client's own words."""
+    for addition in _ADDITIONS:
+        prompt = prompt.partition(addition)[0]
+    prompt = prompt.strip()
+    return "" if _NOT_TYPED.match(prompt) else prompt
+
+
+def refusal(text: str, otherwise: Status) -> Result:
+    """The result of a call that ended in an error or was cancelled."""
+    text = _unwrapped(text)
+    return Result(Status.DENIED if _DENIED.match(text) else otherwise, text)
+
+
+def completion(tool_name: str, text: str) -> Result:
+    """The result of a call that the client reports as a success, as it does for a command that failed."""
+    text = _unwrapped(text)
+    if tool_name == SHELL:
+        return _command(text)
+    return Result(Status.FAILURE if _SUBAGENT_GAVE_UP.match(text) else Status.SUCCESS, text)
+
+
+def _unwrapped(text: str) -> str:
+    if text.endswith("</hook_context>"):
+        text = text.rpartition("\n\n<hook_context>")[0] or text
+    if text.startswith("<untrusted_context>\n"):
+        return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    return text
+
+
+def _command(text: str) -> Result:
+    for wording, status in _SHELL_WORDINGS.items():
+        if text.startswith(wording):
+            return Result(status, text)
+    footers = {}
+    for name in _SHELL_FOOTERS:
+        rest, _, line = text.rpartition("\n")
+        if line.startswith(f"{name}: "):
+            text, footers[name] = rest, line.removeprefix(f"{name}: ")
+    if header := _OLD_SHELL_HEADER.match(text):
+        text = text[header.end() :].removesuffix("\nError: (none)")
+    # Without its framing, the output has been summarised or cut and no longer tells how the command ended.
+    if not footers and not text.startswith("Output: "):
+        return Result(Status.UNKNOWN, text)
+    failed = any(footers.get(name, "0") not in ("0", "(none)") for name in ("Exit Code", "Signal"))
+    output = text.removeprefix("Output: ")
+    return Result(Status.FAILURE if failed else Status.SUCCESS, "" if output == "(empty)" else output)
