@@ -14,6 +14,7 @@ from prometheus_client import Counter
 
 from feed.ingest import spool, tailer
 from feed.ingest.storing import StoreSink
+from feed.live import sweep, webhook
 from feed.sources import registry
 
 Task = Callable[[], Awaitable[None]]
@@ -32,6 +33,8 @@ async def _tail_logs() -> None:
 TASKS: dict[str, Task] = {
     "spool": _drain_spool,
     "logs": _tail_logs,
+    "sweep": sweep.run,
+    "webhook": webhook.run,
 }
 
 _FIRST_PAUSE_SECONDS = 0.5

@@ -28,7 +28,7 @@ class Task:
 
 
 def _load() -> dict[str, Task]:
-    tasks = {}
+    tasks: dict[str, Task] = {}
     for name, table in tomllib.loads((files(__package__) / "projects.toml").read_text("utf-8")).items():
         listed = table.pop("tasks")
         project = Project(name, **table)

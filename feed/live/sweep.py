@@ -1,0 +1,38 @@
+"""Applies what the clock alone decides: a silent session stalls, and a wait lapses after a day."""
+
+import asyncio
+from contextlib import suppress
+
+from channels.db import database_sync_to_async
+
+from feed.domain import clock
+from feed.store import writer
+from feed.store.models import Session
+from feed.store.queue import StoreUnavailable, writes
+
+# An event that arrives late can set an earlier deadline, and timers stop while a laptop sleeps.
+_LONGEST_SLEEP_SECONDS = 5
+_SHORTEST_SLEEP_SECONDS = 0.2
+
+
+async def run() -> None:
+    while True:
+        await asyncio.sleep(await sweep_if_due())
+
+
+async def sweep_if_due() -> float:
+    """Returns the seconds until it should be called again."""
+    deadline = await database_sync_to_async(_next_deadline, thread_sensitive=False)()
+    if deadline is None:
+        return _LONGEST_SLEEP_SECONDS
+    if deadline > clock.now():
+        return min((deadline - clock.now()) / clock.SECOND, _LONGEST_SLEEP_SECONDS)
+    with suppress(StoreUnavailable):
+        await writes.store([], then=writer.sweep)
+        return _SHORTEST_SLEEP_SECONDS
+    return _LONGEST_SLEEP_SECONDS
+
+
+def _next_deadline() -> int | None:
+    deadlines = Session.objects.filter(deadline__isnull=False).order_by("deadline")
+    return deadlines.values_list("deadline", flat=True).first()

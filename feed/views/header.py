@@ -1,0 +1,91 @@
+"""What stands above one session's feed: its figures, where its time went, and what needs attention."""
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from django.template.loader import render_to_string
+
+from feed.domain.attention import FINDING_LABELS
+from feed.domain.findings import FindingKind
+from feed.domain.state import LIVE_STATES, State
+from feed.store import board, findings
+from feed.store.findings import Found
+from feed.store.models import Item, Session
+from feed.templatetags.formats import call_url
+from feed.views import wording
+
+_MOST_LINKS = 6  # to the calls that prove one finding
+_MOST_FINDINGS = 4
+
+
+class _Share(NamedTuple):
+    """One part of the time bar. `left` and `width` are percentages."""
+
+    name: str
+    label: str
+    ms: int
+    left: float
+    width: float
+
+
+def render_header(session: Session) -> str:
+    found = findings.for_sessions([session]).get(session.pk, [])
+    waits = board.reasons([session], {}).get(session.pk, [])
+    used = session.input_tokens + session.cache_read_tokens + session.cache_write_tokens
+    context = {
+        "session": session,
+        "quoted_key": quote(session.key, safe=""),
+        "title": wording.title(session),
+        "state": wording.STATE_LABELS[session.state],
+        "facts": _facts(session),
+        "tokens": used + session.output_tokens,
+        "cost": wording.cost(session),
+        "context_percent": _context_percent(session),
+        "shares": _time_shares(session),
+        "wait": waits[0] if waits else None,
+        "stalled": session.state == State.STALLED,
+        "files": wording.files(session),
+        "tests": wording.test_outcome(session),
+        "last_test": Item.objects.filter(pk=session.test_item).first() if session.test_item else None,
+        "findings": [_finding(session, one) for one in found[:_MOST_FINDINGS]],
+        "more_findings": max(len(found) - _MOST_FINDINGS, 0),
+        "is_live": session.state in LIVE_STATES,
+        "resume": wording.resume_command(session),
+    }
+    return render_to_string("board/_header.html", context)
+
+
+def _facts(session: Session) -> list[str]:
+    facts = [session.person, session.machine, session.project, session.branch, wording.client(session)]
+    return [fact for fact in [*facts, session.model] if fact]
+
+
+def _context_percent(session: Session) -> int | None:
+    if session.context_tokens is None or not session.context_window:
+        return None
+    return min(100, round(100 * session.context_tokens / session.context_window))
+
+
+def _time_shares(session: Session) -> list[_Share]:
+    parts = [
+        ("model", "model", session.model_ms),
+        ("tools", "tools", session.tool_ms),
+        ("waiting", "waiting for you", session.waiting_ms),
+    ]
+    total = sum(ms for _, _, ms in parts)
+    shares, left = [], 0.0
+    for name, label, ms in parts:
+        if ms > 0:
+            shares.append(_Share(name, label, ms, left, 100 * ms / total))
+            left += shares[-1].width
+    return shares
+
+
+def _finding(session: Session, found: Found) -> dict[str, Any]:
+    kind = FindingKind(found.kind)
+    links = [(call_url(key, call_id), key != session.key) for key, call_id in found.calls[-_MOST_LINKS:]]
+    if kind == FindingKind.FAILING_TESTS:
+        tone = "bad"
+    else:
+        tone = "warn" if found.live or kind == FindingKind.UNTESTED_EDITS else "dim"
+    return {"label": FINDING_LABELS[kind], "message": found.message, "tone": tone, "links": links}

@@ -1,0 +1,59 @@
+// The server sends every viewer the same board. This adds what is the viewer's own.
+
+import { showCatchUp } from "./catch-up.js";
+import { applyFilters } from "./filters.js";
+import "./header.js";
+import "./keys.js";
+import { allLines, byId, isFinished, setText, showProblem } from "./lines.js";
+import { tell } from "./tell.js";
+
+function dropOldest() {
+  const kept = Number(byId("board").dataset.mostFinished);
+  [...byId("group-finished").children].slice(kept).forEach((line) => line.remove());
+}
+
+function markSelected() {
+  const selected = byId("pane").firstElementChild?.dataset.session;
+  for (const line of allLines()) line.ariaCurrent = line.dataset.session === selected ? "true" : null;
+}
+
+// Sessions that finished before their client was connected are no reason to go on saying it.
+function showHookNotice() {
+  const lines = allLines();
+  const lacksHook = (line) => "lacksHook" in line.dataset;
+  const connected = new Set(lines.filter((line) => !lacksHook(line)).map((line) => line.dataset.client));
+  const blind = lines.filter(lacksHook).filter((line) => !isFinished(line) || !connected.has(line.dataset.client));
+  const clients = [...new Set(blind.map((line) => line.dataset.clientLabel))].sort();
+  byId("hook-notice").hidden = clients.length === 0;
+  setText(byId("hook-notice").firstElementChild, new Intl.ListFormat("en").format(clients));
+}
+
+function refresh() {
+  dropOldest();
+  applyFilters();
+  markSelected();
+  showHookNotice();
+  showCatchUp();
+  tell();
+}
+
+// Most frames change only the feed, and those cost the board nothing.
+let changed = false;
+const observer = new MutationObserver(() => { changed = true; });
+const attributeFilter = ["data-since", "data-state", "data-cause", "data-project", "data-lacks-hook", "data-tests"];
+observer.observe(byId("board"), { subtree: true, childList: true, attributeFilter });
+
+document.addEventListener("live:updated", () => {
+  if (changed || observer.takeRecords().length) refresh();
+  observer.takeRecords();
+  changed = false;
+});
+document.addEventListener("live:selected", markSelected);
+
+byId("board").addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (!target.matches(".line-dismiss")) return;
+  const why = detail.xhr.status === 503 ? detail.xhr.responseText : "Not dismissed: reload the page and try again.";
+  showProblem(detail.successful ? "" : why);
+});
+
+refresh();

@@ -1,0 +1,74 @@
+// What finished, failed or began to wait while this viewer was not looking.
+
+import { showTimes } from "../times.js";
+import { allLines, byId, isFinished, needsYou, sinceMs } from "./lines.js";
+
+const KEY = "observatory.last-looked";
+const GLANCE_MS = 10_000; // a shorter absence leaves the last catch-up standing
+
+export const isLooking = () => !document.hidden && document.hasFocus();
+
+let away = { from: Number(localStorage.getItem(KEY)), until: isLooking() ? Date.now() : Infinity };
+let leftAt = null;
+let shown = null;
+
+const remember = () => localStorage.setItem(KEY, Date.now());
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+function opening(from) {
+  if (!from) return ["In the last day: "];
+  const time = element("time", { dateTime: new Date(from).toISOString() });
+  time.dataset.style = "minute";
+  showTimes(time);
+  return ["Since you last looked, ", time, ": "];
+}
+
+export function showCatchUp() {
+  if (leftAt && Date.now() - leftAt > GLANCE_MS) away = { from: leftAt, until: Infinity };
+  const happenedMeanwhile = (line) => away.from < sinceMs(line) && sinceMs(line) <= away.until;
+  const lines = allLines();
+  const news = new Set(lines.filter((line) => needsYou(line) || isFinished(line)).filter(happenedMeanwhile));
+  for (const line of lines) line.toggleAttribute("data-new", away.from > 0 && news.has(line));
+
+  const finished = [...news].filter(isFinished);
+  const waiting = news.size - finished.length;
+  const counts = [
+    [finished.length, "finished"],
+    [finished.filter((line) => line.dataset.tests === "failed").length, "with failing tests"],
+    [waiting, waiting === 1 ? "needs you" : "need you"],
+  ].filter(([count]) => count).map((words) => words.join(" "));
+
+  if (shown === `${away.from} ${counts}`) return;
+  shown = `${away.from} ${counts}`;
+  const parts = counts.flatMap((text) => [" · ", element("b", { textContent: text })]).slice(1);
+  byId("catch-up").replaceChildren(...opening(away.from), ...(parts.length ? parts : ["nothing new"]));
+}
+
+function onLookChange() {
+  if (isLooking()) {
+    showCatchUp();
+    away.until = Math.min(away.until, Date.now());
+    leftAt = null;
+    remember();
+  } else if (!leftAt && away.until !== Infinity) {
+    leftAt = Date.now();
+    remember();
+  }
+}
+
+for (const name of ["focus", "blur", "visibilitychange"]) addEventListener(name, onLookChange);
+addEventListener("pagehide", () => isLooking() && remember());
+
+// A laptop's lid closes without any of those events, and shows only as a gap between beats.
+const BEAT_MS = 5_000;
+let lastBeat = Date.now();
+setInterval(() => {
+  if (isLooking()) {
+    if (Date.now() - lastBeat > 20 * BEAT_MS && away.until < lastBeat) {
+      away = { from: lastBeat, until: Date.now() };
+      showCatchUp();
+    }
+    remember();
+  }
+  lastBeat = Date.now();
+}, BEAT_MS);

@@ -1,0 +1,62 @@
+// Filters hide lines, and live in the URL.
+
+import { allLines, byId, needsYou, setText } from "./lines.js";
+
+const form = byId("filters");
+const selects = [...form.querySelectorAll("select")];
+
+function matches(line, name, value) {
+  return line.dataset[name] === value || (name === "state" && value === "needs_you" && needsYou(line));
+}
+
+function offerChoices(select, lines, chosen) {
+  const known = new Set([...select.options].map((option) => option.value));
+  const labelOf = (line) => line.dataset[`${select.name}Label`] ?? line.dataset[select.name];
+  const choices = [...lines.map((line) => [line.dataset[select.name], labelOf(line)]), [chosen, chosen]];
+  for (const [value, label] of choices) {
+    if (known.has(value)) continue;
+    known.add(value);
+    const next = [...select.options].slice(1).find((option) => option.text.localeCompare(label) > 0);
+    select.add(new Option(label, value), next);
+  }
+  if (select.value !== chosen) select.value = chosen;
+  select.classList.toggle("chosen", chosen !== "");
+  select.hidden = "optional" in select.dataset && select.length === 1;
+}
+
+export function applyFilters() {
+  const query = new URLSearchParams(location.search);
+  const lines = allLines();
+  for (const select of selects) offerChoices(select, lines, query.get(select.name) ?? "");
+  const active = selects.filter((select) => select.value);
+  form.querySelector("[type=reset]").hidden = active.length === 0;
+  for (const line of lines) line.hidden = !active.every(({ name, value }) => matches(line, name, value));
+
+  for (const group of document.querySelectorAll("#board .group")) {
+    const count = group.querySelectorAll(".line:not([hidden])").length;
+    setText(group.querySelector("h2 b"), String(count));
+    group.hidden = count === 0 && group.id !== "section-needs_you";
+  }
+  const missed = lines.filter((line) => line.hidden && needsYou(line)).length;
+  setText(byId("filtered-out"), missed ? `${missed} hidden by the filters` : "");
+  byId("board-empty").hidden = lines.some((line) => !line.hidden);
+  setText(byId("board-empty"), lines.length ? "No session matches the filters." : "No sessions in the last day.");
+}
+
+function choose(values) {
+  const url = new URL(location);
+  for (const [name, value] of values) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(history.state, "", url);
+  applyFilters();
+}
+
+form.addEventListener("change", ({ target }) => choose([[target.name, target.value]]));
+form.addEventListener("reset", (event) => {
+  event.preventDefault();
+  choose(selects.map((select) => [select.name, ""]));
+  selects[0].focus();
+});
+addEventListener("popstate", applyFilters);

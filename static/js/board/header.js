@@ -1,0 +1,21 @@
+// The session header's copy button and menu.
+
+const COPIED_MS = 1_500;
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.firstElementChild.contains(target)) menu.open = false;
+  }
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  try {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } catch {
+    // Browsers keep the clipboard from pages that are neither local nor served over HTTPS.
+    prompt("Copy this command:", button.dataset.copy);
+    return;
+  }
+  const [label, done] = button.children;
+  [label.hidden, done.hidden] = [true, false];
+  setTimeout(() => { [label.hidden, done.hidden] = [false, true]; }, COPIED_MS);
+});

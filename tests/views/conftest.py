@@ -1,0 +1,1 @@
+from tests.fake_clock import set_clock  # noqa: F401

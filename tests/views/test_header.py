@@ -1,0 +1,88 @@
+import html
+import re
+import shlex
+
+import pytest
+
+from feed.domain.events import Kind, Status, Tokens
+from feed.store import writer
+from feed.store.models import Session
+from feed.views.header import render_header
+from feed.views.wording import resume_command
+from tests.events import end, event
+from tests.stories import asks_permission, edits, fails_again, finishes, runs_tests, session, spends, text_of
+
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("set_clock")]
+
+
+def header(*parts, **fields):
+    writer.record(session("a", 0, *parts, **fields))
+    return render_header(Session.objects.get(key="a"))
+
+
+def links(markup):
+    return [html.unescape(url) for url in re.findall(r'href="(.*?)"', markup)]
+
+
+def test_it_gives_tokens_cost_and_how_full_the_context_is():
+    text = text_of(header(spends(1, tokens=Tokens(input=100_000), context_window=200_000), branch="tax"))
+    assert "shop tax Claude Code claude-sonnet-4-5" in text
+    assert "100k tokens $0.30 estimated context 50%" in text
+
+
+def test_it_guesses_no_context_window():
+    assert "%" not in text_of(header(spends(1, "home-made")))
+
+
+def test_it_splits_the_time():
+    answered = [event(Kind.CALL_RUN, 40.1, id="deploy"), end(60.1, "deploy", duration_ms=20_000)]
+    assert "model 10s tools 20s waiting for you 30s" in text_of(header(asks_permission(10), answered))
+
+
+def test_it_says_what_is_asked_and_since_when():
+    assert "Approve Bash: make deploy since 2026-03-02 09:01" in text_of(header(asks_permission(70)))
+
+
+def test_a_loop_links_to_each_of_its_calls():
+    assert {f"/sessions/a?call=try-{n}" for n in (1, 2, 3)} <= set(links(header(fails_again(1))))
+
+
+def test_a_conflict_links_to_the_edit_in_each_session():
+    writer.record(session("b", 0, edits(2)))
+    assert {"/sessions/a?call=edit-1", "/sessions/b?call=edit-2"} <= set(links(header(edits(1))))
+
+
+def test_it_gives_the_evidence_at_the_finish():
+    markup = header(edits(1, new="b\nc"), runs_tests(2, Status.FAILURE), finishes(3))
+    assert "Changes 1 file +2 −1 pytest tests fail" in text_of(markup)
+    assert "/sessions/a?call=test-2" in links(markup)
+
+
+@pytest.mark.parametrize(
+    ("source", "command"),
+    [
+        ("claude-code", "cd /code/shop && claude --resume a1"),
+        ("codex", "cd /code/shop && codex resume a1"),
+        ("gemini-cli", "cd /code/shop && gemini --resume a1"),
+        ("otlp", ""),
+    ],
+)
+def test_each_client_has_its_own_resume_command(source, command):
+    assert resume_command(Session(source=source, key="a1", cwd="/code/shop")) == command
+
+
+@pytest.mark.parametrize("cwd", ["/my code/it's here", "/a; echo b", "/$(echo a)/`echo b`"])
+def test_the_resume_command_quotes_its_folder(cwd):
+    command = resume_command(Session(source="codex", key="a1", cwd=cwd))
+    assert command.startswith("cd '")
+    assert shlex.split(command) == ["cd", cwd, "&&", "codex", "resume", "a1"]
+
+
+@pytest.mark.parametrize("cwd", ["", "-P", "/a\nb", "/a\x1b[201~", "/a\\'"])
+def test_the_resume_command_leaves_out_a_folder_that_quotes_cannot_hold(cwd):
+    assert resume_command(Session(source="codex", key="a1", cwd=cwd)) == "codex resume a1"
+
+
+@pytest.mark.parametrize("key", ["--help", "a b", "a;b", "a\n"])
+def test_an_id_that_could_be_more_than_an_id_gets_no_resume_command(key):
+    assert resume_command(Session(source="codex", key=key, cwd="/code")) == ""
