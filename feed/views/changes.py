@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from feed.store import changes
+from feed.store import diffs
 from feed.store.models import Session
 from feed.views import live
 
@@ -38,7 +38,7 @@ def _url(session: Session, **query: str | int) -> str:
 
 
 def _files(session: Session, offset: int) -> dict[str, Any]:
-    found = changes.changed_files(session, offset, FILES_A_PAGE + 1)
+    found = diffs.changed_files(session, offset, FILES_A_PAGE + 1)
     files = [
         {
             "totals": file,
@@ -53,7 +53,7 @@ def _files(session: Session, offset: int) -> dict[str, Any]:
 
 
 def _edits(session: Session, path: str, offset: int) -> dict[str, Any]:
-    found = changes.changes_to(session, path, offset, EDITS_A_PAGE + 1)
+    found = diffs.changes_to(session, path, offset, EDITS_A_PAGE + 1)
     edits = [
         {"call": call, "lines": lines[:_MOST_LINES], "left_out": max(len(lines) - _MOST_LINES, 0)}
         for call, lines in found[:EDITS_A_PAGE]
