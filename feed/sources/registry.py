@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from feed.domain.events import Event
-from feed.sources import native
+from feed.sources import claude_code, native
 from feed.sources.base import LogFormat, Record
 from feed.sources.codex import hooks as codex_hooks
 from feed.sources.codex import rollout
@@ -23,12 +23,15 @@ LABELS = {
 }
 
 HOOKS: dict[str, Callable[[Record, int], list[Event]]] = {
+    "claude-code": claude_code.read_hook,
     "codex": codex_hooks.read,
     "gemini-cli": gemini_hooks.read,
 }
 
 _FORMATS: list[LogFormat] = [
     native.LOG,
+    claude_code.TRANSCRIPT,
+    claude_code.SUBAGENT_META,
     rollout.LOG,
     chat.LOG,
 ]
