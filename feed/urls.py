@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from feed.views.event_schema import event_schema
+
+urlpatterns: list[URLPattern] = [
+    path("api/events/schema", event_schema),
+]

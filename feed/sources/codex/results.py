@@ -12,13 +12,14 @@ class Result(NamedTuple):
     output: str
     duration_ms: int | None = None
     process: str = ""  # set where the command is still running
+    note: str = ""
 
 
 _HEADER = re.compile(
     r"(?:(?:Chunk ID: |Wall time:? |Exit code: |Process (?:exited|running) with |Original token count: "
     r"|Total output lines: |Script (?:completed|failed|terminated|running))[^\n]{0,80}\n){1,8}Output:\n?"
 )
-_EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d+)")
+_EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,12})")
 _WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d+)?) seconds")
 _PROCESS = re.compile(r"Process running with session ID (\w+)")
 _SCRIPT_ENDINGS = {
@@ -60,11 +61,8 @@ def read(tool_name: str, output: Any) -> Result:
         return _framed(header[0], text[header.end() :])
     if text.startswith("{") and isinstance(parsed := parse_json(text), dict):
         if "exit_code" in (metadata := mapping(parsed, "metadata")):
-            seconds = metadata.get("duration_seconds")
-            duration_ms = (
-                round(seconds * 1000) if type(seconds) in (int, float) and 0 <= seconds < 1e9 else None
-            )
-            return Result(exit_status(metadata["exit_code"]), string(parsed, "output"), duration_ms)
+            duration_ms = _milliseconds(metadata.get("duration_seconds"))
+            return exited(metadata["exit_code"], string(parsed, "output"), duration_ms)
         if tool_name in _JSON_TOOLS:
             return Result(Status.SUCCESS, text)
     if tool_name == "view_image" and text.startswith("[image]"):
@@ -73,10 +71,12 @@ def read(tool_name: str, output: Any) -> Result:
     return Result(status, text)
 
 
-def exit_status(code: Any) -> Status:
+def exited(code: Any, output: str, duration_ms: int | None) -> Result:
     if type(code) is not int:
-        return Status.UNKNOWN
-    return Status.FAILURE if code else Status.SUCCESS
+        return Result(Status.UNKNOWN, output, duration_ms)
+    if code:
+        return Result(Status.FAILURE, output, duration_ms, note=f"exit code {code}")
+    return Result(Status.SUCCESS, output, duration_ms)
 
 
 def mcp_result(result: Record) -> Result:
@@ -112,9 +112,12 @@ def _text(output: Any) -> str:
 def _framed(header: str, output: str) -> Result:
     if running := _PROCESS.search(header):
         return Result(Status.UNKNOWN, output, process=running[1])
-    if code := _EXIT_CODE.search(header):
-        status = exit_status(int(code[1]))
-    else:
-        status = _SCRIPT_ENDINGS.get(header.partition("\n")[0], Status.UNKNOWN)
     seconds = _WALL_TIME.search(header)
-    return Result(status, output, round(float(seconds[1]) * 1000) if seconds else None)
+    duration_ms = _milliseconds(float(seconds[1])) if seconds else None
+    if code := _EXIT_CODE.search(header):
+        return exited(int(code[1]), output, duration_ms)
+    return Result(_SCRIPT_ENDINGS.get(header.partition("\n")[0], Status.UNKNOWN), output, duration_ms)
+
+
+def _milliseconds(seconds: Any) -> int | None:
+    return round(seconds * 1000) if isinstance(seconds, int | float) and 0 <= seconds < 1e9 else None

@@ -99,7 +99,12 @@ def _poll_output(thread: Thread, call_id: str, process: str, result: Result) -> 
 
 def _end(thread: Thread, call_id: str, result: Result) -> Event:
     return thread.event(
-        Kind.CALL_END, id=call_id, status=result.status, output=result.output, duration_ms=result.duration_ms
+        Kind.CALL_END,
+        id=call_id,
+        status=result.status,
+        output=result.output,
+        duration_ms=result.duration_ms,
+        note=result.note,
     )
 
 
@@ -122,11 +127,11 @@ Ran = tuple[str, Record, Result]  # a tool's name, its input and what came of it
 
 
 def _command(item: Record) -> Ran:
-    status = _status(item)
-    if status in (Status.SUCCESS, Status.UNKNOWN):
-        status = results.exit_status(item.get("exit_code", 0 if status is Status.SUCCESS else None))
     output = string(item, "aggregated_output") or string(item, "stdout") + string(item, "stderr")
-    return "exec_command", {"command": item.get("command")}, Result(status, output, _duration_ms(item))
+    result, stated = results.exited(item.get("exit_code"), output, _duration_ms(item)), _status(item)
+    if result.status is Status.UNKNOWN or stated in (Status.DENIED, Status.INTERRUPTED):
+        result = result._replace(status=stated, note="")
+    return "exec_command", {"command": item.get("command")}, result
 
 
 def _patch(item: Record) -> Ran:

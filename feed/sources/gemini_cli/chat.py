@@ -42,6 +42,7 @@ class _Chat:
     cwd: str = ""
     model: str = ""
     message_id: str = ""  # of the last message, which may be written again
+    counted: bool = False  # its tokens have been read
     stamp: int = 0  # its timestamp
     at: int = 0  # the same, moved on where several messages share it
     latest: int = 0  # of any event so far
@@ -115,7 +116,7 @@ def _message(chat: _Chat, message: Record) -> list[Event]:
     is_first, is_new = not chat.message_id, message_id != chat.message_id
     if is_new:
         chat.at = max(stamp, chat.latest + 1) if stamp >= chat.stamp else stamp
-        chat.message_id, chat.stamp = message_id, stamp
+        chat.message_id, chat.stamp, chat.counted = message_id, stamp, False
 
     if kind == "gemini":
         events = _answer(chat, message, is_new)
@@ -163,7 +164,8 @@ def _answer(chat: _Chat, message: Record, is_new: bool) -> list[Event]:
         # No line marks a turn's end. Calls that are added to this message later come after the marker.
         if not calls and not chat.agent_id:
             events.append(chat.event(Kind.TURN_END, id=chat.message_id, presumed=True))
-    if counts:
+    if counts and not chat.counted:
+        chat.counted = True
         events.append(chat.event(Kind.USAGE, id=chat.message_id, tokens=_tokens(counts)))
     for place, call in enumerate(calls, 1):
         events += _call(chat, call, place)
@@ -192,7 +194,7 @@ def _call(chat: _Chat, call: Record, place: int) -> list[Event]:
         return [start]
     result = _result(start.tool_name, call)
     at = max(start.at, timestamp(call.get("timestamp")) or 0)
-    events = [start, start._replace(kind=Kind.CALL_END, at=at, status=result.status, output=result.output)]
+    events = [start, start._replace(kind=Kind.CALL_END, at=at, **result._asdict())]
     if agent_id := string(call, "agentId"):
         agent_type = string(mapping(call, "args"), "agent_name") or start.tool_name
         events.append(chat.event(Kind.AGENT, agent_id=agent_id, agent_type=agent_type, spawned_by=start.id))

@@ -29,6 +29,7 @@ _SUBAGENT_GAVE_UP = re.compile(r"Subagent '[^\n]*' finished\.\nTermination Reaso
 class Result(NamedTuple):
     status: Status
     output: str
+    note: str = ""
 
 
 def typed(prompt: str) -> str:
@@ -75,6 +76,8 @@ def _command(text: str) -> Result:
     # Without its framing, the output has been summarised or cut and no longer tells how the command ended.
     if not footers and not text.startswith("Output: "):
         return Result(Status.UNKNOWN, text)
-    failed = any(footers.get(name, "0") not in ("0", "(none)") for name in ("Exit Code", "Signal"))
-    output = text.removeprefix("Output: ")
-    return Result(Status.FAILURE if failed else Status.SUCCESS, "" if output == "(empty)" else output)
+    output = "" if text == "Output: (empty)" else text.removeprefix("Output: ")
+    for name in ("Exit Code", "Signal"):
+        if footers.get(name, "0") not in ("0", "(none)"):
+            return Result(Status.FAILURE, output, f"{name.lower()} {footers[name]}")
+    return Result(Status.SUCCESS, output)

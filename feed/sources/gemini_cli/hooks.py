@@ -63,7 +63,7 @@ def _after_tool(common: Event, payload: Record) -> list[Event]:
         result = content.completion(call.tool_name, text)
     else:
         result = content.Result(Status.UNKNOWN, "")
-    return [call._replace(status=result.status, output=result.output)]
+    return [call._replace(**result._asdict())]
 
 
 def _notification(common: Event, payload: Record) -> list[Event]:
