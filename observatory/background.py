@@ -14,7 +14,7 @@ from prometheus_client import Counter
 
 from feed.ingest import spool, tailer
 from feed.ingest.storing import StoreSink
-from feed.live import sweep, webhook
+from feed.live import housekeeping, sweep, webhook
 from feed.sources import registry
 
 Task = Callable[[], Awaitable[None]]
@@ -35,6 +35,7 @@ TASKS: dict[str, Task] = {
     "logs": _tail_logs,
     "sweep": sweep.run,
     "webhook": webhook.run,
+    "retention": housekeeping.run,
 }
 
 _FIRST_PAUSE_SECONDS = 0.5

@@ -56,7 +56,7 @@ def find(
 
 def _read_cursor(cursor: str) -> _Hit:
     if not (parts := _CURSOR.fullmatch(cursor)):
-        raise BadCursor("cursor is not one that this search gave")
+        raise BadCursor("cursor must be the `next` of an earlier reply")
     return _Hit(int(parts[1]), int(parts[2]))
 
 

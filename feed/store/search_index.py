@@ -4,17 +4,18 @@ On SQLite it is a contentless FTS5 table, from which a row is taken out by givin
 On PostgreSQL it is a table with a GIN index. Both are given the same words.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import orjson
+
 from feed.domain import clock, words
 from feed.domain.items import ItemKind
 from feed.domain.tools import ToolKind
-from feed.store import sql
-from feed.store.rows import ItemChange, ItemRow
+from feed.store import bodies, sql
+from feed.store.rows import ITEMS, ItemChange, ItemRow
 
 BodyReader = Callable[[int, int], str]
 
@@ -23,6 +24,8 @@ ID_BITS = 31
 ID_MASK = (1 << ID_BITS) - 1
 LONGEST_LEXEME = 200  # characters; PostgreSQL refuses one over 2 KB
 
+_FTS5_WRITE = "INSERT INTO feed_search (feed_search, rowid, text, files, tags) VALUES (?, ?, ?, ?, ?)"
+_INDEXED_AT_ONCE = 500
 _LAST_SECOND = (1 << 32) - 1
 _PATH_FIELDS = ("file_path", "path", "absolute_path", "notebook_path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
@@ -51,15 +54,41 @@ def input_text(tool_input: Any) -> str:
 
 
 def update(changes: Iterable[ItemChange], body: BodyReader) -> None:
-    rows = sorted(_net_rows(changes), key=lambda row: row[:2])
-    if not rows:
+    _write(_net_rows(changes), body)
+
+
+def rebuild() -> None:
+    """Indexes every item afresh, in one transaction."""
+    with sql.transaction():
+        if sql.is_postgres():
+            sql.execute("DELETE FROM feed_search")
+        else:
+            sql.execute("INSERT INTO feed_search (feed_search) VALUES ('delete-all')")
+        ids = [item_id for (item_id,) in sql.fetch("SELECT id FROM feed_item ORDER BY at, id")]
+        for start in range(0, len(ids), _INDEXED_AT_ONCE):
+            _add(ITEMS.where_in("id IN", ids[start : start + _INDEXED_AT_ONCE]))
+
+
+def add_empty_segment() -> None:
+    """SQLite only. Adds and takes out a row that stands for no item."""
+    sql.execute_many(_FTS5_WRITE, [(command, 0, "", "", tag("kind", "")) for command in (None, "delete")])
+
+
+def _add(items: list[ItemRow]) -> None:
+    texts = bodies.read((item.session_id, body) for item in items for body in (item.input, item.output))
+    rows = [(place(item.at, item.id), True, item) for item in items if item.kind in INDEXED_KINDS]
+    _write(rows, lambda session_id, body: texts[session_id, body])
+
+
+def _write(unordered: Iterable[tuple[int, bool, ItemRow]], body: BodyReader) -> None:
+    if not (rows := sorted(unordered, key=lambda row: row[:2])):
         return
     if sql.is_postgres():
         _write_postgres(rows, body)
     else:
         # In row id order, since FTS5 starts a new segment at every step back.
         sql.execute_many(
-            "INSERT INTO feed_search (feed_search, rowid, text, files, tags) VALUES (?, ?, ?, ?, ?)",
+            _FTS5_WRITE,
             [(None if added else "delete", where, *_document(item, body)) for where, added, item in rows],
         )
 
@@ -95,7 +124,7 @@ def _document(item: ItemRow, body: BodyReader) -> Document:
     files = ""
     if item.kind == ItemKind.CALL:
         tags += tag("tool", item.tool_name), tag("does", item.tool_kind), tag("status", item.status)
-        tool_input = {} if item.input is None else json.loads(body(item.session_id, item.input))
+        tool_input = {} if item.input is None else orjson.loads(body(item.session_id, item.input))
         values = input_text(tool_input)
         text = f"{item.tool_name}\n{values}\n{text}"
         paths = [path for field in _PATH_FIELDS if isinstance(path := tool_input.get(field), str)]

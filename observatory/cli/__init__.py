@@ -9,7 +9,14 @@ from django.core.exceptions import ImproperlyConfigured
 # Each is "module:function". Import Django's models inside the function, after `startup.prepare()`.
 COMMANDS = {
     "serve": "serve:serve",
+    "connect": "connect:connect",
+    "disconnect": "connect:disconnect",
+    "doctor": "doctor:doctor",
     "import": "import_:import_",
+    "export": "export:export",
+    "prune": "upkeep:prune",
+    "backup": "upkeep:backup",
+    "rebuild": "upkeep:rebuild",
     "demo": "demo:demo",
 }
 

@@ -1,0 +1,13 @@
+"""A session's events, one a line, in the form that `observatory import` reads back without loss."""
+
+from collections.abc import Iterator
+
+import orjson
+
+from feed.sources import native
+from feed.store import writer
+
+
+def lines(session_key: str) -> Iterator[str]:
+    for event in writer.events_of(session_key):
+        yield orjson.dumps(native.lossless(event), option=orjson.OPT_APPEND_NEWLINE).decode()

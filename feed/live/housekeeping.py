@@ -1,0 +1,52 @@
+"""Applies the retention limits every hour, and erases the traces of deleted sessions."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+
+from feed.domain import clock
+from feed.store import erasure, retention
+from feed.store.queue import StoreUnavailable
+
+logger = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 5
+
+Result = TypeVar("Result")
+
+
+async def run() -> None:
+    due_at = 0
+    while True:
+        with suppress(StoreUnavailable):  # the queue reports it, and the work is still due next time
+            if clock.now() >= due_at:
+                await _apply_limits()
+                due_at = clock.now() + clock.HOUR
+            await _erase()
+        await asyncio.sleep(_PAUSE_SECONDS)
+
+
+async def _apply_limits() -> None:
+    keys = await _in_thread(
+        retention.due, settings.OBSERVATORY_RETENTION_DAYS, settings.OBSERVATORY_RETENTION_MB
+    )
+    for key in keys:
+        await _in_thread(erasure.delete, key)
+    if keys:
+        logger.info("Sessions removed by the retention limits: %d", len(keys))
+
+
+async def _erase() -> None:
+    steps = erasure.steps()
+    while await _in_thread(next, steps, "done") != "done":
+        pass
+
+
+async def _in_thread(work: Callable[..., Result], *arguments: object) -> Result:
+    result: Result = await database_sync_to_async(work, thread_sensitive=False)(*arguments)
+    return result

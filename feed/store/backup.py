@@ -1,0 +1,52 @@
+"""A copy of the database as it was at one instant, made while it is in use."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from django.db import DatabaseError, connection
+
+from feed.store import sql
+
+
+class BackupFailed(Exception):
+    pass
+
+
+def write(path: Path) -> None:
+    """The file is owner-only, and appears whole or not at all."""
+    if os.path.lexists(path):
+        raise BackupFailed(f"{path} exists already")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
+            draft = Path(folder, "draft").absolute()
+            draft.touch(0o600)
+            if sql.is_postgres():
+                _dump(draft)
+            else:
+                sql.execute("VACUUM INTO ?", (str(draft),))
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+            draft.rename(path)
+    except OSError as error:
+        raise BackupFailed(f"{path} cannot be written: {error.strerror}") from None
+    except DatabaseError as error:
+        raise BackupFailed(f"{path} cannot be written: {error}") from None
+
+
+def _dump(path: Path) -> None:
+    from psycopg.conninfo import make_conninfo
+
+    if not (program := shutil.which("pg_dump")):
+        raise BackupFailed("A backup of PostgreSQL needs pg_dump, which is not on PATH")
+    connection.ensure_connection()
+    info = connection.connection.info
+    # The password goes in the environment, since other users can see a command line.
+    environment = os.environ | ({"PGPASSWORD": info.password} if info.password else {})
+    database = make_conninfo(**info.get_parameters())
+    command = [program, "--format=custom", "--no-password", f"--file={path}", f"--dbname={database}"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise BackupFailed(done.stderr.strip())

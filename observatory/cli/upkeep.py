@@ -1,0 +1,113 @@
+"""The commands that look after the database. Each works with the server running or not."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import track
+
+from observatory.cli import startup
+
+
+@click.command()
+@click.option(
+    "--session", "sessions", multiple=True, metavar="ID", help="Delete this session. May be repeated."
+)
+@click.option("--days", type=click.IntRange(1), help="Delete sessions silent for longer than this.")
+@click.option("--mb", type=click.IntRange(1), help="Delete the oldest sessions until the database fits.")
+@click.option("--dry-run", is_flag=True, help="List the sessions and delete nothing.")
+def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: bool) -> None:
+    """Delete sessions for good, and shrink the database.
+
+    With no option, it applies the retention settings. Totals of usage stay.
+    """
+    startup.prepare()
+
+    from django.conf import settings
+
+    from feed.store import erasure, retention
+
+    require_sessions(sessions)
+    if not (sessions or days or mb):
+        days, mb = settings.OBSERVATORY_RETENTION_DAYS, settings.OBSERVATORY_RETENTION_MB
+    keys = list(dict.fromkeys([*sessions, *retention.due(days or 0, mb or 0)]))
+    if dry_run:
+        for key in keys:
+            click.echo(key)
+        click.echo(f"Would delete {_sessions(keys)}.", err=True)
+        return
+    with _writing():
+        for key in _progress(keys, "Deleting"):
+            erasure.delete(key)
+        erasure.compact()
+    click.echo(f"Deleted {_sessions(keys)}.")
+    if erasure.is_pending():
+        click.echo(
+            "Another program is reading the database. Run prune again to erase the last traces.", err=True
+        )
+
+
+@click.command()
+@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+def backup(path: Path) -> None:
+    """Copy the database, as it is at one instant, to the new file PATH."""
+    startup.prepare()
+
+    from feed.store.backup import BackupFailed, write
+
+    try:
+        write(path)
+    except BackupFailed as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB).")
+
+
+@click.command()
+def rebuild() -> None:
+    """Derive sessions and the search index from the stored events again, and apply today's prices."""
+    startup.prepare()
+
+    from feed.store import catalogue, search_index, writer
+
+    keys = catalogue.keys()
+    with _writing():
+        # First, since taking a session's items out of the index relies on the index being right.
+        search_index.rebuild()
+        for key in _progress(keys, "Rebuilding"):
+            writer.rebuild(key)
+        writer.reprice()
+    click.echo(f"Rebuilt {_sessions(keys)}.")
+
+
+def require_sessions(keys: Iterable[str]) -> None:
+    from feed.domain.text import clean
+    from feed.store import listing
+
+    for key in keys:
+        if not listing.find_session(clean(key)):
+            raise click.ClickException(f"There is no session with the id {key!r}.")
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    from django.db import OperationalError
+
+    from feed.store.queue import StoreUnavailable, writes
+
+    try:
+        yield
+    except (StoreUnavailable, OperationalError) as error:
+        raise click.ClickException(f"Cannot write: {error}. Run this again for the rest.") from None
+    finally:
+        writes.close()
+
+
+def _progress(keys: Sequence[str], label: str) -> Iterable[str]:
+    console = Console(stderr=True)
+    return track(keys, label, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _sessions(keys: Sequence[str]) -> str:
+    return f"{len(keys):,} session{'' if len(keys) == 1 else 's'}"
