@@ -17,6 +17,7 @@ from servestatic import ServeStaticASGI
 
 from feed.ingest import routes as intake
 from feed.ingest.raw_http import Application, Receive, Scope, Send
+from feed.live.consumers import FeedConsumer
 from observatory import guards, monitoring
 
 HTTP_ROUTES: dict[str, Application] = {
@@ -26,6 +27,7 @@ HTTP_ROUTES: dict[str, Application] = {
 }
 
 WEBSOCKET_ROUTES: dict[str, Application] = {
+    "/ws/feed": cast("Application", FeedConsumer.as_asgi()),
 }
 
 

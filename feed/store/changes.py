@@ -1,48 +1,87 @@
-"""A session's successful edits, gathered by file."""
+"""What has changed since a revision, for pages that are open."""
 
-import json
-import posixpath
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from django.db.models import Count, Sum
+from django.db.models import Q
 
-from feed.domain.edits import DiffLine, file_edits
-from feed.store import bodies
-from feed.store.models import Edit, Item, Session
+from feed.domain import clock
+from feed.domain.items import ItemKind
+from feed.domain.state import EXPIRES_AFTER, LIVE_STATES
+from feed.store import entries, sql
+from feed.store.entries import Entry
+from feed.store.models import Session
+from feed.store.rows import AGENTS, ITEMS, ItemRow
 
+MOST_CHANGES = 300  # of one session; beyond that it is cheaper to load its window afresh
+MOST_CURRENT = 60
 
-class ChangedFile(NamedTuple):
-    path: str
-    edits: int
-    added: int
-    removed: int
-
-
-class Change(NamedTuple):
-    call: Item
-    lines: list[DiffLine]
+_LINGERS = 10 * clock.MINUTE  # a session whose turn is over stays among the current ones
+_SESSION_COLUMNS = ", ".join(f'"{column.column}"' for column in Session._meta.fields)
 
 
-def changed_files(session: Session, offset: int, limit: int) -> list[ChangedFile]:
-    totals = (
-        Edit.objects.filter(session=session)
-        .values_list("path")
-        .annotate(Count("item", distinct=True), Sum("added"), Sum("removed"))
-        .order_by("path")
+@dataclass(slots=True)
+class Changes:
+    entries: list[Entry] = field(default_factory=list)
+    too_many: bool = False
+
+
+def revision() -> int:
+    """Read this before the rows, so that whatever they miss has a higher number."""
+    return int(sql.fetch("SELECT COALESCE(MAX(number), 0) FROM feed_revision")[0][0])
+
+
+def changed_sessions(since: int) -> list[Session]:
+    # Plain SQL, because the ORM takes longer to write this query than the database to answer it.
+    rows = sql.fetch(f"SELECT {_SESSION_COLUMNS} FROM feed_session WHERE revision > ?", (since,))
+    return [Session(*row) for row in rows]
+
+
+def any_removed(since: int) -> bool:
+    return bool(sql.fetch("SELECT 1 FROM feed_tombstone WHERE revision > ? LIMIT 1", (since,)))
+
+
+def is_current(session: Session) -> bool:
+    """Whether the feed of all sessions shows it."""
+    shown_for = EXPIRES_AFTER if session.state in LIVE_STATES else _LINGERS
+    return session.has_activity and session.last_event_at > clock.now() - shown_for
+
+
+def current_sessions() -> list[Session]:
+    """In the order that they began."""
+    now = clock.now()
+    recent = Session.objects.filter(has_activity=True, last_event_at__gt=now - EXPIRES_AFTER)
+    current = recent.filter(Q(state__in=LIVE_STATES) | Q(last_event_at__gt=now - _LINGERS))
+    latest = current.order_by("-last_event_at")[:MOST_CURRENT]
+    return sorted(latest, key=lambda session: (session.started_at, session.pk))
+
+
+def latest_sessions(count: int) -> list[Session]:
+    return list(Session.objects.filter(has_activity=True).order_by("-last_event_at")[:count])
+
+
+def of_session(session: Session, since: int) -> Changes:
+    """The entries that changed. A chain comes with its changed rows only."""
+    changed = f"session_id = ? AND revision > ? LIMIT {MOST_CHANGES + 1}"
+    items = ITEMS.where(changed, session.pk, since)
+    agents = AGENTS.where(changed, session.pk, since)
+    if session.reset_revision > since or len(items) + len(agents) > MOST_CHANGES:
+        return Changes(too_many=True)
+
+    # A split leaves the calls before it as they were, but not their chain's header.
+    openers = [item for item in items if item.position == 1 or item.spawns]
+    shortened = [chain for item in openers if (chain := _chain_before(item))]
+    found = entries.assemble(items, shortened)
+    for agent in agents:
+        call = entries.spawning_call(agent)
+        if call or agent.started_at is not None:
+            found.append(entries.subagent(agent, call))
+    return Changes(found)
+
+
+def _chain_before(head: ItemRow) -> int | None:
+    rows = sql.fetch(
+        "SELECT chain FROM feed_item WHERE session_id = ? AND agent_id = ? AND kind = ?"
+        " AND at <= ? AND (at < ? OR key < ?) ORDER BY at DESC, key DESC LIMIT 1",
+        (head.session_id, head.agent_id, ItemKind.CALL.value, head.at, head.at, head.key),
     )
-    return [ChangedFile(*row) for row in totals[offset : offset + limit]]
-
-
-def changes_to(session: Session, path: str, offset: int, limit: int) -> list[Change]:
-    """Oldest first."""
-    edited = Edit.objects.filter(session=session, path=path).values("item")
-    calls = list(Item.objects.filter(pk__in=edited).order_by("at", "key")[offset : offset + limit])
-    inputs = bodies.read((session.pk, call.input) for call in calls)
-    changes = []
-    for call in calls:
-        edits = file_edits(call.tool_name, json.loads(inputs.get((session.pk, call.input), "null")))
-        to_path = [
-            edit for edit in edits if posixpath.normpath(posixpath.join(session.cwd, edit.path)) == path
-        ]
-        changes.append(Change(call, [line for edit in to_path for line in edit.lines]))
-    return changes
+    return rows[0][0] if rows else None

@@ -1,0 +1,50 @@
+"""The socket at /ws/feed. The page says what it watches and what it has dealt with; the ticker sends."""
+
+from typing import Any
+
+import orjson
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from feed.live.frames import Watch
+from feed.live.ticker import ticker
+from feed.live.viewer import Viewer
+
+_BAD_MESSAGE = 4400
+_EXPECTED = 'expected {"session": id or null, "since": revision} or {"ack": messages}'
+
+
+class FeedConsumer(AsyncWebsocketConsumer):
+    # Frames come straight from the ticker: a channel layer would drop them, or add a thread hop to each.
+    channel_layer_alias = "none"
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        self._viewer = Viewer(self.send)
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            ticker.leave(self._viewer)
+
+    async def connect(self) -> None:
+        await self.accept()
+        ticker.join(self._viewer)
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        match _parsed(text_data or ""):
+            case {"ack": int(messages)}:
+                self._viewer.acknowledge(messages)
+            case {"session": int() | None as session, "since": int(since)} if _in_range(session or 0, since):
+                self._viewer.watch = Watch(session, since)
+                ticker.wake()
+            case _:
+                await self.close(_BAD_MESSAGE, _EXPECTED)
+
+
+def _parsed(text: str) -> object:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _in_range(*numbers: int) -> bool:
+    return all(type(number) is int and 0 <= number < 2**63 for number in numbers)

@@ -1,0 +1,176 @@
+"""What each group of viewers is sent on a tick. Every part is rendered once, however many want it."""
+
+import time
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from feed.store import changes
+from feed.store.entries import Lane
+from feed.store.models import Session
+from feed.views import board, live
+from feed.views.timeline import Timeline
+
+# Seconds between updates of what sums up a session: its line on the board and its header.
+SUMMARIES_EVERY = 0.25
+NOTICES_EVERY = 1.0
+BOARD_EVERY = 60.0  # sessions also leave the board as they age, with no write
+
+_RELOAD_THE_PANE = '<i data-reload="pane"></i>'
+
+
+class Watch(NamedTuple):
+    """What a viewer has in front of them. Viewers with equal watches share a frame."""
+
+    session_id: int | None  # None for the feed of all current sessions
+    since: int | None  # the revision that the page shows; None for whichever is the latest
+    is_in_step: bool = False  # it was sent the previous tick
+
+
+class Frames(NamedTuple):
+    revision: int
+    html: dict[Watch, str]  # without the watches for which nothing has changed
+
+
+class Beat:
+    """Is due at once, then not again for its interval."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._next = 0.0
+
+    def take(self) -> bool:
+        if (now := time.monotonic()) < self._next:
+            return False
+        self._next = now + self._seconds
+        return True
+
+
+@dataclass
+class _Tick:
+    """The parts of one tick, each rendered when it is first wanted."""
+
+    revision: int
+    changed: list[Session]
+    summed_up: list[Session]
+    sends_all: bool
+    notices: str
+    _rendered: dict[object, str] = field(default_factory=dict)
+
+    def frame(self, watch: Watch) -> str:
+        """htmx hands its content to the `parts` extension. The comment tells the page that it is whole."""
+        since = self.revision if watch.since is None else watch.since
+        parts = self._parts_for(watch, since)
+        return parts and (
+            f'<div hx-swap-oob="parts:#socket"><div data-session="{watch.session_id or ""}"'
+            f' data-since="{since}" data-revision="{self.revision}">{parts}</div></div><!--end-->'
+        )
+
+    def _parts_for(self, watch: Watch, since: int) -> str:
+        if since > self.revision:  # the page came from another database
+            return self._whole_board + _RELOAD_THE_PANE
+        if watch.is_in_step and not self.sends_all:
+            return self._news(watch.session_id, since)
+        return self._whole_board + self._catching_up(watch.session_id, since)
+
+    def _news(self, session_id: int | None, since: int) -> str:
+        if session_id is None:
+            summaries = [self._block(session) for session in self.summed_up if changes.is_current(session)]
+            watched = [session for session in self.changed if changes.is_current(session)]
+        else:
+            summaries = [self._header(session) for session in self.summed_up if session.pk == session_id]
+            watched = [session for session in self.changed if session.pk == session_id]
+        return "".join([self.notices, self._lines, *summaries, *self._entries(watched, since)])
+
+    def _catching_up(self, session_id: int | None, since: int) -> str:
+        if session_id is None:
+            return self._all_blocks + "".join(self._entries(self._current, since))
+        session = Session.objects.filter(pk=session_id).first()
+        if session is None:
+            return _RELOAD_THE_PANE
+        return self._header(session) + "".join(self._entries([session], since))
+
+    @cached_property
+    def _lines(self) -> str:
+        return board.render_rows(self.summed_up).strip() if self.summed_up else ""
+
+    @cached_property
+    def _whole_board(self) -> str:
+        return live.render_notices() + board.render_board()
+
+    @cached_property
+    def _current(self) -> list[Session]:
+        return changes.current_sessions()
+
+    @cached_property
+    def _all_blocks(self) -> str:
+        blocks = "".join(map(self._block, self._current))
+        return live.render_overview(blocks)
+
+    def _block(self, session: Session) -> str:
+        return self._once(("block", session.pk), lambda: Timeline(session).block(Lane(session.pk)))
+
+    def _header(self, session: Session) -> str:
+        return self._once(("header", session.pk), lambda: board.render_header(session))
+
+    def _entries(self, sessions: Iterable[Session], since: int) -> list[str]:
+        return [self._entries_of(session, since) for session in sessions if session.revision > since]
+
+    def _entries_of(self, session: Session, since: int) -> str:
+        def render() -> str:
+            changed = changes.of_session(session, since)
+            if changed.too_many:
+                return f'<i data-reload="{session.pk}"></i>'
+            return Timeline(session).entries(changed.entries)
+
+        return self._once(("entries", session.pk, since), render)
+
+    def _once(self, key: object, render: Callable[[], str]) -> str:
+        if key not in self._rendered:
+            self._rendered[key] = render()
+        return self._rendered[key]
+
+
+class Composer:
+    """Follows the store from tick to tick. It belongs to one thread."""
+
+    def __init__(self) -> None:
+        self._revision: int | None = None
+        self._states: dict[int, str] = {}  # as last sent
+        self._held_back: dict[int, Session] = {}
+        self._notices = ""
+        self._summaries_beat = Beat(SUMMARIES_EVERY)
+        self._notices_beat = Beat(NOTICES_EVERY)
+        self._board_beat = Beat(BOARD_EVERY)
+
+    def compose(self, watches: Collection[Watch]) -> Frames:
+        revision = changes.revision()
+        since = revision if self._revision is None else self._revision
+        changed = changes.changed_sessions(since) if revision > since else []
+        sends_all = self._board_beat.take() or (revision > since and changes.any_removed(since))
+        if sends_all:
+            self._states.clear()
+            self._held_back.clear()
+        tick = _Tick(revision, changed, self._summaries_due(changed), sends_all, self._new_notices())
+        frames = Frames(revision, {watch: html for watch in watches if (html := tick.frame(watch))})
+        self._revision = revision
+        return frames
+
+    def _summaries_due(self, changed: Iterable[Session]) -> list[Session]:
+        """A change of state goes out at once. Counts and costs can wait for the beat."""
+        held = self._held_back
+        held |= {session.pk: session for session in changed}
+        everything = bool(held) and self._summaries_beat.take()
+        due = [each for each in held.values() if everything or self._states.get(each.pk) != each.state]
+        for session in due:
+            del held[session.pk]
+            if session.has_activity:
+                self._states[session.pk] = session.state
+        return due
+
+    def _new_notices(self) -> str:
+        if not self._notices_beat.take() or (notices := live.render_notices()) == self._notices:
+            return ""
+        self._notices = notices
+        return notices

@@ -1,0 +1,101 @@
+// The Live page: applies frames, changes the right side without a page load, and answers the reader.
+
+import { showTimes } from "../times.js";
+import { drawAllBars, extend, loadWhatIsMissing, markStale, mergeParts } from "./feed.js";
+import { byId } from "./parts.js";
+import { CLIPPED, countNew, goToTheEnd, keepingPlace, mark, offerTheEnd, pane, takePlace } from "./place.js";
+import { fetchHtml, inTurn, parse } from "./requests.js";
+import { listen, watch } from "./socket.js";
+
+const announce = (name) => document.dispatchEvent(new CustomEvent(name));
+
+function applyFrame(frame) {
+  const { session, since, revision } = frame.dataset;
+  // A frame may have been sent before the server heard what the page shows.
+  const isOurs = session === pane().dataset.session && Number(since) <= Number(pane().dataset.revision);
+  const reloads = [...frame.querySelectorAll(":scope > [data-reload]")].map((part) => part.dataset.reload);
+  if (isOurs) countNew(frame);
+  reloads.forEach(markStale);
+  mergeParts([...frame.children]);
+  if (isOurs && reloads.includes("pane")) show(location.href);
+  else if (isOurs) pane().dataset.revision = Math.max(revision, pane().dataset.revision);
+  announce("live:updated");
+}
+
+function begin() {
+  showTimes(pane());
+  drawAllBars();
+  takePlace();
+  loadWhatIsMissing();
+}
+
+function show(url, { remember = false } = {}) {
+  return inTurn(async () => {
+    const html = await fetchHtml(url);
+    if (html === null) return;
+    const focused = document.activeElement;
+    if (remember && url !== location.href) history.pushState(null, "", url);
+    byId("pane").replaceChildren(parse(html).firstElementChild);
+    htmx.process(pane());
+    const count = document.title.match(/^\(\d+\) /)?.[0] ?? ""; // the board's
+    document.title = `${count}${pane().dataset.title} · Observatory`;
+    if (!focused.checkVisibility()) byId("scroller").focus();
+    begin();
+    watch();
+    announce("live:selected");
+  });
+}
+
+/** The board's filters are in the query string, and stay when the selection changes. */
+function withFilters(href) {
+  const url = new URL(href, location.href);
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    if (!["call", "item"].includes(name) && !url.searchParams.has(name)) url.searchParams.set(name, value);
+  }
+  return url.href;
+}
+
+function showTheEnd() {
+  if (!goToTheEnd()) show(withFilters(location.pathname), { remember: true });
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("a[data-pane], .permalink, #newest, .earlier, .later");
+  if (!control || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (control.matches(".permalink") && pane().dataset.session) {
+    history.replaceState(null, "", withFilters(control.href));
+    mark(control.closest(".call"));
+  } else if (control.matches("a")) show(withFilters(control.href), { remember: true });
+  else if (control.matches("#newest")) {
+    byId("scroller").focus();
+    showTheEnd();
+  } else extend(control.parentElement, control.matches(".earlier") ? "floor" : "ceiling");
+  event.preventDefault();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "End" || event.target.closest("input, select, textarea, dialog, pre")) return;
+  event.preventDefault();
+  showTheEnd();
+});
+
+// Of several sessions only the ends show. One that the reader reaches into unfolds, and stays.
+function hold({ target }) {
+  const block = target.closest(CLIPPED)?.closest(".block");
+  if (block) keepingPlace(() => (block.dataset.held = "true"), { follows: false, anchor: target });
+}
+for (const name of ["pointerdown", "focusin"]) byId("pane").addEventListener(name, hold);
+
+// Neither event bubbles.
+for (const name of ["scroll", "toggle"]) {
+  byId("pane").addEventListener(name, () => {
+    offerTheEnd();
+    loadWhatIsMissing();
+  }, true);
+}
+
+addEventListener("popstate", () => show(location.href));
+document.addEventListener("htmx:wsOpen", () => (byId("load-problem").hidden = true));
+setInterval(() => document.hidden || drawAllBars('.chain[data-status="in_progress"]'), 1000);
+listen(applyFrame);
+begin();

@@ -1,0 +1,119 @@
+// The reader's place: the end of the feed while they follow it, and otherwise just what they are reading.
+
+import { byId } from "./parts.js";
+
+const ANCHORS = ".text, .call, .chain > summary, .subagent > summary, .block > details > summary";
+/** One of several sessions, of which only the end shows. */
+export const CLIPPED = ".block:not([data-held], :only-child) .tail";
+
+let unseen = 0;
+let newestItem = 0;
+let wasFollowing = false;
+
+export const pane = () => byId("pane").firstElementChild;
+const scroller = () => byId("scroller");
+const hasLeftOutTheEnd = () => Boolean(scroller().querySelector("#scrolled > [data-ceiling], .tail > [data-ceiling]"));
+
+function isAtTheEnd() {
+  const { scrollHeight, scrollTop, clientHeight } = scroller();
+  return scrollHeight - scrollTop - clientHeight < 4 && !hasLeftOutTheEnd();
+}
+
+export function isFollowing() {
+  const selection = getSelection();
+  const isSelecting = !selection.isCollapsed && scroller().contains(selection.anchorNode);
+  return "feed" in pane().dataset && isAtTheEnd() && !isSelecting;
+}
+
+/** In pixels: 0 for an element in view, and Infinity for one that is folded away. */
+export function distanceFromView(element) {
+  if (!element.checkVisibility()) return Infinity;
+  const view = scroller().getBoundingClientRect();
+  const { top, bottom } = element.getBoundingClientRect();
+  return Math.max(0, view.top - bottom, top - view.bottom);
+}
+
+export function findAnchor() {
+  const isInView = (element) => !element.closest(CLIPPED) && distanceFromView(element) === 0;
+  const focused = document.activeElement?.closest(ANCHORS);
+  return focused && isInView(focused) ? focused : [...scroller().querySelectorAll(ANCHORS)].find(isInView);
+}
+
+/** Changes the page so that the reader's position, selection and focus stay as they are. */
+export function keepingPlace(change, { follows = isFollowing(), anchor = follows ? null : findAnchor() } = {}) {
+  const top = anchor?.getBoundingClientRect().top;
+  const restoreSelection = saveSelection();
+  const focused = document.activeElement;
+  change(follows);
+  if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
+  restoreSelection();
+
+  if (follows) scroller().scrollTop = scroller().scrollHeight;
+  else if (anchor?.isConnected && anchor.checkVisibility()) {
+    const shift = anchor.getBoundingClientRect().top - top;
+    if (Math.abs(shift) >= 1) scroller().scrollTop += shift;
+  }
+  offerTheEnd();
+}
+
+function saveSelection() {
+  const selection = getSelection();
+  if (selection.isCollapsed) return () => {};
+  const ends = () => [selection.anchorNode, selection.anchorOffset, selection.focusNode, selection.focusOffset];
+  const saved = ends();
+  const stands = (node, offset) => node.isConnected && offset <= (node.length ?? node.childNodes.length);
+  return () => {
+    const hasMoved = ends().some((end, n) => end !== saved[n]);
+    if (hasMoved && stands(...saved.slice(0, 2)) && stands(...saved.slice(2))) selection.setBaseAndExtent(...saved);
+  };
+}
+
+// Item ids only grow, so this also counts what is left out of the page.
+const itemIds = (root) => [...root.querySelectorAll(".call, .text")].map(({ id }) => Number(id.split("-")[1]));
+
+export function countNew(frame) {
+  const ids = new Set(itemIds(frame).filter((id) => id > newestItem));
+  unseen += ids.size;
+  newestItem = Math.max(newestItem, ...ids);
+}
+
+export function offerTheEnd() {
+  wasFollowing = isFollowing();
+  if (isAtTheEnd()) unseen = 0;
+  const button = byId("newest");
+  const text = unseen ? `${unseen.toLocaleString()} new` : "Latest";
+  button.hidden = !unseen && !hasLeftOutTheEnd();
+  if (button.textContent !== text) button.textContent = text;
+}
+
+/** Returns false if the end is not in the page. */
+export function goToTheEnd() {
+  if (scroller().querySelector("[data-ceiling]")) return false;
+  getSelection().removeAllRanges();
+  scroller().scrollTop = scroller().scrollHeight;
+  offerTheEnd();
+  return true;
+}
+
+export function mark(target) {
+  scroller().querySelector("[aria-current]")?.removeAttribute("aria-current");
+  target.ariaCurrent = "true";
+}
+
+const resizes = new ResizeObserver(() => wasFollowing && goToTheEnd());
+
+/** Starts a new pane at its end, or at what its link names. */
+export function takePlace() {
+  unseen = 0;
+  newestItem = Math.max(0, ...itemIds(scroller()));
+  const { item } = pane().dataset;
+  const target = byId(`call-${item}`) ?? byId(`text-${item}`);
+  if (target) {
+    mark(target);
+    target.scrollIntoView({ block: target.offsetHeight < scroller().clientHeight ? "center" : "start" });
+    target.querySelector("summary")?.focus({ preventScroll: true });
+  } else if ("feed" in pane().dataset) scroller().scrollTop = scroller().scrollHeight;
+  offerTheEnd();
+  resizes.disconnect();
+  resizes.observe(scroller());
+}
