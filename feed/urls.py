@@ -4,6 +4,7 @@ from feed.views import deletion, downloads, fragments, live, search, sessions, u
 from feed.views.board import dismiss
 from feed.views.changes import changes_view
 from feed.views.event_schema import event_schema
+from feed.views.icon import count_icon
 
 urlpatterns: list[URLPattern] = [
     path("", live.overview),

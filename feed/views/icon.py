@@ -8,6 +8,6 @@ from django.views.decorators.http import require_safe
 
 @require_safe
 @cache_control(max_age=86_400)
-def count_icon(request: HttpRequest, count: int) -> HttpResponse:
-    text = str(count) if count < 10 else "9+"
+def count_icon(request: HttpRequest, count: str) -> HttpResponse:
+    text = count if len(count) == 1 else "9+"
     return render(request, "board/icon.svg", {"text": text}, content_type="image/svg+xml")
