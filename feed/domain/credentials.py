@@ -32,54 +32,61 @@ def runs(masked: bytes, shortest: bytes) -> Iterator[Span]:
 
 _WORD_MASK = run_mask(string.ascii_letters + string.digits + "_-.")
 _LONG_WORD = b"x" * 20
+_PART_MASK = run_mask(string.ascii_letters + string.digits + "-")
+_LONG_PART = b"x" * 10
+# These need no gap before them.
+_UNMISTAKABLE = r"""
+    sk-(?:ant|proj|svcacct)-[\w-]{13,}  gh[pousr]_[A-Za-z0-9]{20,}  github_pat_\w{20,}  glpat-[\w.-]{16,}
+    xox[abeprs]-[\w-]{15,}  AIza[\w-]{30,}  GOCSPX-[\w-]{20,}  AGE-SECRET-KEY-\w{20,}
+"""
+_AT_WORD_START = r"""
+    sk-(?=[\w-]{0,32}?[A-Za-z0-9]{16})[\w-]{17,}  sk_(?:live|test)_\w{12,}  rk_(?:live|test)_\w{12,}
+    A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])  ya29\.[\w.-]{20,}  pypi-Ag[\w-]{30,}  xapp-\d-[\w-]{20,}
+    hvs\.[\w-]{24,}  SG\.[\w-]{20,24}\.[\w-]{40,}  eyJ(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
+"""
+_BEFORE_RANDOM_LETTERS = "whsec_ npm_ hf_ gsk_ r8_ sbp_ shpat_ ntn_ do[opr]_v1_ xai- pplx-"
+
+
+def _at_word_start(shape: str) -> str:
+    """The check follows the first letter, because a pattern that starts with a letter is searched faster."""
+    return shape[0] + r"(?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=%[0-9A-F]{2}.))" + shape[1:]
+
+
 _SHAPES = re.compile(
-    rb"""
-    sk-(?:ant|proj|svcacct)-[\w-]{13,} | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}
-    | glpat-[\w.-]{16,} | xox[abeprs]-[\w-]{15,} | AIza[\w-]{30,} | GOCSPX-[\w-]{20,}
-    | AGE-SECRET-KEY-\w{20,}
-    | (?: (?<![A-Za-z0-9]) | (?<=\\[nrt]) | (?<=%[0-9A-F]{2}) ) (?:
-        sk-(?=[\w-]{0,32}?[A-Za-z0-9]{16})[\w-]{17,} | [sr]k_(?:live|test)_\w{12,}
-        | (?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9]) | ya29\.[\w.-]{20,} | pypi-Ag[\w-]{30,}
-        | (?:whsec|npm|hf|gsk|r8|sbp|shpat|lin_api|ntn|do[opr]_v1)_[A-Za-z0-9]{30,}
-        | (?:xai|pplx|tvly)-[A-Za-z0-9]{30,} | xapp-\d-[\w-]{20,} | hvs\.[\w-]{24,}
-        | SG\.[\w-]{20,24}\.[\w-]{40,}
-        | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
-    )
-    """,
-    re.VERBOSE,
+    "|".join(
+        [
+            *_UNMISTAKABLE.split(),
+            *map(_at_word_start, _AT_WORD_START.split()),
+            *(_at_word_start(prefix + "[A-Za-z0-9]{30,}") for prefix in _BEFORE_RANDOM_LETTERS.split()),
+        ]
+    ).encode()
 )
 
-# A word that must be in the lowered text, and a pattern whose group is the credential.
-_IN_CONTEXT = [
-    (
-        b"://",
-        re.compile(
-            rb"""://[^\s/:@"'<>]{0,128}+:(?!\d+[/?#,)])([^\s"'<>]{1,128}?)@(?!sha256:|[^\s/@"']{0,64}@)"""
-        ),
+# A word that must be in the lowered text, and patterns whose group is a credential.
+_IN_CONTEXT = {
+    "://": (
+        rb"""://[^\s/:@"'<>]{0,128}+:(?!\d+[/?#,)])([^\s"'<>]{1,128}?)@(?!sha256:|[^\s@"':,]{0,64}(?<!/)@)""",
+        rb"://([a-z0-9]{32,128}+)@",
+        rb"://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
+        rb"=(?:(?<=[?&](?:key|sig)=)|(?<=-signature=))([\w%+/-]{20,})",
     ),
-    (b"://", re.compile(rb"://([a-z0-9]{32,128}+)@")),
-    (
-        b"://",
-        re.compile(rb"://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
+    "bearer": (rb"bearer {1,4}((?=[\w.~+/-]{0,64}\d)[\w.~+/-]{8,}=*|[a-z]{20,})",),
+    "authoriz": (
+        rb"""authorization\\?["']?\]?[ :=,]{1,4}\\?["']?"""
+        rb"(?:bearer|basic|token|bot|apikey) {1,4}([\w.~+/|:-]{6,}=*)",
     ),
-    (b"bearer", re.compile(rb"bearer {1,4}((?=[\w.~+/-]{0,64}\d)[\w.~+/-]{8,}=*|[a-z]{20,})")),
-    (
-        b"auth",
-        re.compile(
-            rb"""authorization\\?["']?\]?[ :=,]{1,4}\\?["']?(?:bearer|basic|token|bot|apikey) {1,4}([\w.~+/|:-]{6,}=*)"""
-        ),
-    ),
-    (b"cookie", re.compile(rb"""cookie\\?["']?: {0,4}\\?["']?([\w.-]{1,64}+=[^\r\n"'\\]{8,})""")),
-    (b"curl ", re.compile(rb""" (?:-u ?|--user[ =])["']?[\w.@-]{1,64}+:(?!\d+\s)([^\s"']{3,})""")),
-    (b"mysql", re.compile(rb"""mysql\w{0,8} [^\n|;&]{0,120}?(?<= )-p["']?([^\s"']{3,})""")),
-]
+    "cookie": (rb"""cookie\\?["']?: {0,4}\\?["']?([\w.-]{1,64}+=[^\r\n"'\\]{8,})""",),
+    "curl ": (rb""" (?:-u ?|--user[ =])["']?[\w.@-]{1,64}+:(?!\d+\s)([^\s"']{3,})""",),
+    "mysql": (rb"""mysql\w{0,8} [^\n|;&]{0,120}?(?<= )-p["']?([^\s"']{3,})""",),
+}
+_CONTEXTS = [(word, [re.compile(each) for each in patterns]) for word, patterns in _IN_CONTEXT.items()]
 
-_NAME_ENDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"auth", b"credential")
+_NAME_ENDS = ("pass", "pwd", "secret", "token", "key", "auth", "credential")
 _ASSIGNMENTS = [
     (
         word,
         re.compile(
-            word
+            word.encode()
             + rb"""(?:word|wd|phrase|orization|_base|s)?+(?P<close>\\?["']\]?)?+
             (?P<sign>(?::\ ?str(?:ing)?)?[ \t]{0,24}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,24}+ | \ is\ | \ )""",
             re.VERBOSE,
@@ -94,6 +101,8 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 
+_VARIABLE_VALUE = re.compile(rb"""(?!["'\\])([^\s"'`]{1,512}+)(?<![,;)\]}])(?=[\r\n]|\Z)""")
+
 _PASSWORD_NAME = re.compile(r"(?:password|passwd|passphrase|[_-]pass|[_-]pwd)$")
 _TOKEN_NAME = re.compile(
     r"(?:secret|credentials?|authorization|cookie|(?:^|[_-])auth|key_base"
@@ -101,23 +110,27 @@ _TOKEN_NAME = re.compile(
     r"|(?:api|access|private|secret|signing|encryption|auth|license|master|account|subscription)[_-]?key)$"
 )
 _KEY_VARIABLE = re.compile(r"(?<!PUBLIC)(?<!CACHE)(?<!IDEMPOTENCY)_KEY$")
-_PLACEHOLDER = re.compile(
-    r"\$[{(]|\$[A-Za-z_]+\d?$|\$[A-Z_\d]+$|[{<]|%[s(]|%\w+%$|\[redacted\]|\[…|[*x.…]+$|~?\.{0,2}/[a-z._-]+(?:/|$)"
-    r"|(?i:true|false|none|null|nil|undefined|string|required|optional|include|same-origin|omit)$"
-    r"|[A-Z]+(?:_[A-Z]+)+$|(?i:(?:new|old|current|confirm)?[ _-]?pass(?:word|wd):?)$"
+_PLACEHOLDER = re.compile(r"\$[{(]|\$[A-Za-z_]+\d?$|\$[A-Z_\d]+$|[{<]|%[s(]|%\w+%$|\[redacted\]|\[…|[*x.…]+$")
+# What a secret name often holds in code: a keyword, a label, a variable's name, a path or a colour.
+_ORDINARY_VALUE = re.compile(
+    r"(?i:true|false|none|null|nil|undefined|string|required|optional|include|same-origin|omit)$"
+    r"|(?i:(?:new|old|current|confirm)?[ _-]?pass(?:word|wd):?)$"
+    r"|[A-Z]+(?:_[A-Z]+)+$|~?\.{0,2}/[a-z._-]+(?:/|$)|#[0-9a-fA-F]{6}$"
 )
+_RANDOM_RUN = re.compile(r"(?=[A-Za-z]{0,32}\d)[A-Za-z0-9+/]{16}")
 _CODE = re.compile(r"[A-Za-z_]\w{0,30}(?:\??\.[A-Za-z_]\w{0,30})+!?|[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+")
 _DIGIT = re.compile(r"\d")
 
 _KEY_MARKER = re.compile(rb"-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_LINE = re.compile(rb"[A-Za-z0-9+/=]{24,}")
-_LAST_KEY_LINE = re.compile(rb"(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![ \w])")
+_LAST_KEY_LINE = re.compile(rb"(?:\r?\n|\\n)(?: *+\d++[\t?])?[A-Za-z0-9+/=]++(?![ \w])")
 _GAP_IN_KEY = 160  # room for line numbers, a file name or the headers of an encrypted key
 
 
 class Secrecy(Enum):
     PASSWORD = auto()  # may be any word
     TOKEN = auto()  # is long or has digits
+    KEY = auto()  # may be a key into a table, unless it looks random
 
 
 @lru_cache(maxsize=2048)
@@ -126,15 +139,17 @@ def secrecy_of(name: str) -> Secrecy | None:
     lowered = name.lower()
     if _PASSWORD_NAME.search(lowered) or name == "Pwd":
         return Secrecy.PASSWORD
-    if _TOKEN_NAME.search(lowered) or _KEY_VARIABLE.search(name):
+    if _TOKEN_NAME.search(lowered):
         return Secrecy.TOKEN
-    return None
+    return Secrecy.KEY if _KEY_VARIABLE.search(name) else None
 
 
 def is_secret(secrecy: Secrecy, literal: str) -> bool:
     """Whether a literal value under a secret name is a credential, and no placeholder or plain word."""
-    if _PLACEHOLDER.match(literal):
+    if _PLACEHOLDER.match(literal) or _ORDINARY_VALUE.match(literal):
         return False
+    if secrecy is Secrecy.KEY:
+        return bool(_RANDOM_RUN.search(literal))
     if secrecy is Secrecy.PASSWORD:
         return len(literal) >= 3
     if " " in literal or "://" in literal:
@@ -145,24 +160,33 @@ def is_secret(secrecy: Secrecy, literal: str) -> bool:
 def find(text: str) -> list[Span]:
     """Where the credentials are. The spans are in no order and may overlap."""
     raw = text.encode("ascii", "replace")
-    lowered = raw.lower()
     spans: list[Span] = []
     masked = raw.translate(_WORD_MASK)
-    if _LONG_WORD in masked:
-        for start, end in runs(masked, _LONG_WORD):
-            spans += (match.span() for match in _SHAPES.finditer(raw, start, end))
-    if b" " not in raw and b":" not in raw and b"=" not in raw:
+    if masked.find(_LONG_WORD) >= 0:
+        spans += _shaped(raw, masked)
+    if " " not in text and ":" not in text and "=" not in text:
         return spans
-    for word, pattern in _IN_CONTEXT:
-        if word in lowered:
-            found = (match.span(1) for match in pattern.finditer(lowered))
+    lowered = raw.lower()
+    searched = lowered.decode()  # `in` is quicker on a short str than on bytes
+    for word, patterns in _CONTEXTS:
+        if word in searched:
+            found = (match.span(1) for pattern in patterns for match in pattern.finditer(lowered))
             spans += (span for span in found if not _PLACEHOLDER.match(text, *span))
     for word, pattern in _ASSIGNMENTS:
-        if word in lowered:
+        if word in searched:
             spans += _assigned(text, raw, pattern.finditer(lowered))
-    if b"PRIVATE KEY" in raw:
+    if "PRIVATE KEY" in text:
         spans += _private_keys(raw)
     return spans
+
+
+def _shaped(raw: bytes, masked: bytes) -> Iterator[Span]:
+    unbroken = raw.translate(_PART_MASK)
+    for start, end in runs(masked, _LONG_WORD):
+        # Most long words are names in code, made of short parts.
+        if unbroken.find(_LONG_PART, start, end) >= 0:
+            for match in _SHAPES.finditer(raw, start, end):
+                yield match.span()
 
 
 def _assigned(text: str, raw: bytes, assignments: Iterator[re.Match[bytes]]) -> Iterator[Span]:
@@ -176,13 +200,17 @@ def _assigned(text: str, raw: bytes, assignments: Iterator[re.Match[bytes]]) -> 
         sign = assignment["sign"]
         if sign == b" " and not name.startswith("--"):
             continue
-        secrecy = secrecy_of(name)
-        value = secrecy and _VALUE.match(raw, assignment.end())
-        if not secrecy or not value:
+        secrecy = secrecy_of("api_key" if before.lower().endswith(b"api key") else name)
+        if not secrecy:
+            continue
+        # A line of a .env file has no quotes, whatever signs its value holds.
+        whole_line = sign == b"=" and name.isupper() and _VARIABLE_VALUE.match(raw, assignment.end())
+        value = whole_line or _VALUE.match(raw, assignment.end())
+        if not value:
             continue
         start, end = value.span(value.lastindex or 0)
         literal = text[start:end]
-        if is_secret(secrecy, literal) and _is_literal(value, name, sign):
+        if is_secret(secrecy, literal) and (whole_line or _is_literal(value, name, sign)):
             read_to = end
             yield start, end
         elif end - start > 256:
@@ -202,6 +230,8 @@ def _is_literal(value: re.Match[bytes], name: str, sign: bytes) -> bool:
         return sign != b" " or not bare.isupper() or bool(_DIGIT.search(bare))
     if _CODE.fullmatch(bare):
         return False
+    if name.isupper() and sign.startswith(b":") and following in (b"\r", b"\n", b""):
+        return not bare.istitle() and bare not in ("str", "bytes", "SecretStr")
     if sign == b"=" and following not in (b",", b")") and secrecy_of(bare) is None:
         return True
     return len(bare) >= 6 and bool(_DIGIT.search(bare))

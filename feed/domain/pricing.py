@@ -54,7 +54,7 @@ class PriceList:
 
     @classmethod
     def load(cls, path: Path | None) -> Self:
-        """With the prices in the TOML file at `path`, if there is one. ValueError says what is wrong with it."""
+        """With the prices in the file at `path`, if there is one. ValueError says what is wrong with it."""
         if path is None:
             return cls()
         try:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import string
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -162,9 +162,7 @@ class _InputCopy:
         elif isinstance(value, Mapping):
             copy = self._mapping(value, depth + 1)
         else:
-            copy = [self.of(item, depth + 1, secrecy) for item in value[: self._kept(len(value))]]
-            if len(copy) < len(value):
-                copy.append(self.of(f"[… {len(value) - len(copy):,} items cut …]", depth))
+            copy = self._list(value, depth + 1, secrecy)
         if secrecy and _holds_secret(secrecy, copy):
             copy = REDACTED
         self.room -= 8 + (len(copy) if isinstance(copy, str) else 0)
@@ -175,15 +173,26 @@ class _InputCopy:
     def _kept(self, count: int) -> int:
         return count if count <= self.limits.items else self.limits.items - 1
 
+    def _list(self, items: Sequence[Any], depth: int, secrecy: credentials.Secrecy | None) -> list[Any]:
+        copy: list[Any] = []
+        flag = None
+        for item in items[: self._kept(len(items))]:
+            copy.append(self.of(item, depth, secrecy or flag))
+            flag = _secrecy_named_by(item) if isinstance(item, str) and item.startswith("--") else None
+        if len(copy) < len(items):
+            copy.append(self.of(f"[… {len(items) - len(copy):,} items cut …]", depth))
+        return copy
+
     def _mapping(self, fields: Mapping[Any, Any], depth: int) -> dict[str, Any]:
         copy = {}
         kept = self._kept(len(fields))
         for key, value in islice(fields.items(), kept):
             name = _identifier(key)
             self.room -= len(name)
-            copy[name] = self.of(value, depth, credentials.secrecy_of(name))
+            # As in {"name": "API_KEY", "value": …}, the usual form of headers and variables.
+            named_by = fields.get("name") or fields.get("key") if name == "value" else name
+            copy[name] = self.of(value, depth, _secrecy_named_by(named_by))
         if kept < len(fields):
-            self.room -= 1
             copy["…"] = self.of(f"[… {len(fields) - kept:,} fields cut …]", depth)
         return copy
 
@@ -195,6 +204,10 @@ class _InputCopy:
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
         return _body(value, self.limits.text)
+
+
+def _secrecy_named_by(name: object) -> credentials.Secrecy | None:
+    return credentials.secrecy_of(name[-64:]) if isinstance(name, str) else None
 
 
 def _holds_secret(secrecy: credentials.Secrecy, value: object) -> bool:

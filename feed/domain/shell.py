@@ -16,7 +16,7 @@ _TOKEN = re.compile(
 )
 _QUOTES = re.compile(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
-_KEYWORDS = frozenset({"{", "}", "do", "done", "then", "else", "fi", "time", "exec", "command"})
+_KEYWORDS = frozenset({"{", "}", "do", "then", "else", "time", "exec"})
 
 
 class Step(NamedTuple):

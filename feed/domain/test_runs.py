@@ -27,15 +27,19 @@ _OPTIONS_WITH_VALUE = frozenset(
 _RUNNER = re.compile(
     r"""(?:
     py\.?test | unittest | nose2 | tox(?!\ .*-e\ ?(?:lint|docs|type|mypy|format))
-    | nox(?!\ .*-s\ (?:lint|docs|type|mypy|format)) | (?:manage\.py|django(?:-admin)?|hatch)\ test
+    | nox(?!\ .*-s\ (?:lint|docs|type|mypy|format))
+    | (?:manage\.py|django(?:-admin)?|hatch)\ test
     | jest | vitest | mocha | ava | jasmine | karma\ start | playwright\ test | cypress\ run
     | (?:node|tsx)\ (?:\S+\ )*?--test | (?:deno|bun|ng|react-scripts)\ test | npm\ t
-    | (?:npm|pnpm|yarn|bun|turbo|nx)(?:\ (?:run(?:-script)?|(?:workspace|--filter|--prefix|-[wCF])\ \S+|-\S+)){0,6}
+    | (?:npm|pnpm|yarn|bun|turbo|nx)
+      (?:\ (?:run(?:-script)?|(?:workspace|--filter|--prefix|-[wCF])\ \S+|-\S+)){0,6}
       \ (?:test(?:[:-]\S+)?|jest|vitest|mocha|playwright\ test)
     | go\ test | gotestsum | cargo(?:\ \+\S+)?\ (?:test|nextest\ run)
-    | mvnw?\ (?:\S+\ )*?(?:test|verify) | gradlew?\ (?:\S+\ )*?(?:\S*:)?(?:test\w*|check|[a-z]+Test) | sbt\ test
+    | mvnw?\ (?:\S+\ )*?(?:test|verify) | sbt\ test
+    | gradlew?\ (?:\S+\ )*?(?:\S*:)?(?:test\w*|check|[a-z]+Test)
     | rspec | cucumber | (?:rake|rails)\ (?:test(?::\S+)?|spec) | ruby\ (?:-\S+\ )*\S+_(?:test|spec)\.rb
-    | (?:g?make|just|task)\ (?:\S+\ )*?(?:(?:\w+[-_])?tests?(?:[-_]\w+)?|check)
+    | (?:g?make|just|task)\ (?:\S+\ )*?
+      (?:(?:(?:unit|integration|e2e|run)[-_]?)?tests?(?:[-_]\w+)?|check)
     | ctest | phpunit | (?:dotnet|swift|mix|flutter|dart|bazel|zig\ build)\ test | run_?tests\.py
     )(?:\ |$)""",
     re.VERBOSE,
@@ -46,13 +50,14 @@ _SCRIPT = re.compile(
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _RUNS_NOTHING = re.compile(
     r" (?:--help|-h|--version|--collect-only|--co|--fixtures|--markers|--no-run|--?list(?:Tests)?|--dry-run"
-    r"|--init|--showConfig|-DskipTests(?:=true)?|-Dmaven\.test\.skip=true|-x test)(?: |$)|^g?make (?:\S+ )*?-n "
+    r"|--init|--showConfig"
+    r"|-DskipTests(?:=true)?|-Dmaven\.test\.skip=true|-x test)(?: |$)|^g?make (?:\S+ )*?-n "
 )
 _SETS_THE_SCENE = frozenset({"cd", "pushd", "export", "source", ".", "set", "echo", "unset"})
 
 _FAILED = re.compile(
     r"""^[ =]*+(?:
-    (?:\d++\ [a-z]++,\ )*?[1-9]\d*+\ (?:failed|errors?)(?:,\ \d++\ [a-z]++)*+\ in\ \d   # pytest
+    (?:\d++\ [a-z]++,\ ){0,8}?[1-9]\d*+\ (?:failed|errors?)(?:,\ \d++\ [a-z]++)*+\ in\ \d   # pytest
     | FAILED\ (?:\((?:failures|errors)=|\S+::) | (?:---\ )?FAIL\b | test\ result:\ FAILED
     | error:\ (?:test\ failed|could\ not\ compile)
     | (?:Tests|Test\ Suites|Test\ Files):?\ ++[1-9]\d*+\ failed | [1-9]\d*+\ (?:failing|fail|failed)$
@@ -79,7 +84,11 @@ _PASSED = re.compile(
 )
 _NONE_RAN = re.compile(
     r"no tests ran|Ran 0 tests|No tests? (?:files )?found|No tests to run|\[no test files\]|no tests to run"
-    r"|running 0 tests|\b0 examples|Nothing to be done for|is up to date\."
+    r"|running 0 tests|\b0 examples|Nothing to be done for|' is up to date\."
+    r"|(?m:^[ =]*+(?:\d++ (?:skipped|deselected|warnings?),? )++in \d)"
+)
+_NO_RUNNER = re.compile(
+    r"(?m)command not found|: not found$|: No module named (?:pytest|tox)$|Missing script:"
 )
 _STILL_RUNNING = re.compile(
     r"(?i)(?:running in|moved to) (?:the )?background|Process running with session ID|backgroundTaskId"
@@ -99,9 +108,10 @@ def result_of(command: str, status: Status | None, output: str | None) -> TestRe
         return TestResult.UNKNOWN
 
     summary = _summary(output, len(runs), steps[runs[0] + 1 :])
+    if summary is TestResult.UNKNOWN and _ran_nothing(output):
+        return summary
     if status == Status.SUCCESS and _success_is_theirs(steps, runs):
-        nothing_ran = summary is TestResult.UNKNOWN and _NONE_RAN.search(output)
-        return TestResult.UNKNOWN if nothing_ran or summary is TestResult.FAILED else TestResult.PASSED
+        return TestResult.UNKNOWN if summary is TestResult.FAILED else TestResult.PASSED
     if status == Status.FAILURE and _failure_is_theirs(steps, runs):
         return TestResult.FAILED
     if status == Status.FAILURE and summary is TestResult.PASSED and runs[-1] == len(steps) - 1:
@@ -122,7 +132,7 @@ def _unwrapped(steps: list[shell.Step], depth: int = 2) -> list[shell.Step]:
 
 
 def _runs_tests(words: list[str]) -> bool:
-    words = [word.replace(" ", "_")[:200] for word in words[:60]]
+    words = [word[-200:].replace(" ", "_") for word in words[:40]]
     while words:
         line = " ".join([shell.program(words[0]), *words[1:]])
         script = words[1] if shell.program(words[0]) in _SHELLS and len(words) > 1 else words[0]
@@ -165,10 +175,15 @@ def _failure_is_theirs(steps: list[shell.Step], runs: list[int]) -> bool:
     return False
 
 
+def _ran_nothing(output: str) -> bool:
+    return bool(_NONE_RAN.search(output) or _NO_RUNNER.search(output)) and not _PASSED.search(output)
+
+
 def _summary(output: str, run_count: int, later: list[shell.Step]) -> TestResult:
     if _FAILED.search(output):
         return TestResult.FAILED
+    parts = [bool(match["one_part"]) for match in _PASSED.finditer(output)]
     # Go and Cargo report package by package, so a filter may have hidden the one that failed.
     filtered = any(step.words[0] in ("head", "grep", "rg", "sed", "awk") for step in later)
-    passes = sum(not (filtered and match["one_part"]) for match in _PASSED.finditer(output))
+    passes = parts.count(False) + (any(parts) and not filtered)
     return TestResult.PASSED if passes >= run_count else TestResult.UNKNOWN

@@ -40,7 +40,7 @@ def cut(text: str, limit: int) -> str:
 
 
 def lines_cut(line: str) -> int | None:
-    """How many lines the marker of `cut` stands for, the two broken ones included. None for any other line."""
+    """How many lines a marker of `cut` stands for, with the two broken ones. None for any other line."""
     marker = _CUT_MARKER.fullmatch(line)
     if marker is None:
         return None
@@ -48,5 +48,6 @@ def lines_cut(line: str) -> int | None:
 
 
 def one_line(text: str, limit: int) -> str:
-    line = " ".join(text.lstrip()[: limit * 8].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    text = text.strip()
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1].rstrip() + "…"

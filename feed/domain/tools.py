@@ -90,7 +90,7 @@ _LONGEST_TIMEOUT_MS = 86_400_000
 _WATCHING = re.compile(
     r"(?:sleep|wait|watch|ps|pgrep|jobs|kill -0|squeue|gh (?:run (?:view|watch|list)|pr checks)"
     r"|kubectl (?:get|wait|logs|rollout status)|docker (?:compose )?(?:ps|logs)|tmux capture-pane"
-    r"|tail .{0,200}\.(?:log|out|output))(?: |$)"
+    r"|tail .{0,120}\.(?:log|out|output))(?![\w.-])"
 )
 
 _TODO_STATUSES = {
@@ -110,7 +110,8 @@ _STATED_ERROR = re.compile(
     r"(?:[\w.]{0,80}(?:Error|Exception)\b|(?i:error|fatal|panic)(?:\[\w+\])?:|FAIL|--- FAIL|E {3})"
 )
 _ERROR_WORDS = re.compile(
-    r"(?i)\b(?:error|fail(?:ed|ure)?|not found|no such|denied|cannot|can't|unable|invalid|refused|timed out)\b"
+    r"(?i)\b(?:error|fail(?:ed|ure)?|not found|no such|denied|cannot|can't|unable|invalid|refused"
+    r"|timed out)\b"
 )
 
 
@@ -179,7 +180,10 @@ def is_polling(name: str, input: Input) -> bool:
     """Whether the call waits for something else to happen, so that repeating it is no loop."""
     if tool_kind(name) is ToolKind.POLL:
         return not _fields(input).get("chars")
-    return any(_WATCHING.match(" ".join(step.words)) for step in shell.steps(command(name, input)))
+    line = command(name, input)
+    if not _WATCHING.search(line):
+        return False
+    return any(_WATCHING.match(" ".join(step.words)) for step in shell.steps(line))
 
 
 def error_line(output: str | None) -> str:
@@ -261,7 +265,8 @@ def _telling(name: str, fields: Mapping[str, Any], cwd: str) -> str:
     if text:
         return text
     text = _first_text(fields, _TELLING_FIELDS_BY_KIND.get(kind, _TELLING_FIELDS))
-    return relative(text or next(filter(None, map(_text, fields.values())), ""), cwd)
+    words_first = sorted(fields.values(), key=lambda value: not isinstance(value, str))
+    return relative(text or next(filter(None, map(_text, words_first)), ""), cwd)
 
 
 def _search(fields: Mapping[str, Any], cwd: str) -> str:

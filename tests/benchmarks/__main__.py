@@ -14,8 +14,10 @@ BENCHMARKS = [
     "posts",
     "bulk",
     "long_session",
+    "pages",
     "importing",
     "idle",
+    "hook",
 ]
 
 _VERDICTS = {True: "met", False: "MISSED", None: ""}

@@ -1,0 +1,90 @@
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import click
+
+from observatory import home
+from observatory.connect import hook, installation
+from observatory.connect.clients import CLIENTS, Client
+from observatory.connect.installation import Change
+from observatory.connect.settings_file import SettingsFile, Unusable
+
+_clients_argument = click.argument("clients", nargs=-1, type=click.Choice(list(CLIENTS)))
+
+
+@click.command()
+@_clients_argument
+def connect(clients: tuple[str, ...]) -> None:
+    """Install the hook that reports events as they happen.
+
+    With no argument, in every client found on this machine.
+    """
+    chosen = [CLIENTS[name] for name in dict.fromkeys(clients)]
+    chosen = chosen or [client for client in CLIENTS.values() if client.is_found()]
+    if not chosen:
+        raise click.ClickException(
+            "Found no Claude Code, Codex CLI or Gemini CLI. To connect one all the same, name it: "
+            "observatory connect claude-code"
+        )
+    data_folder = home.data_folder()
+    if not hook.is_installed(data_folder):
+        try:
+            hook.install(data_folder)
+        except OSError as error:
+            raise click.ClickException(
+                f"{hook.script(data_folder)} cannot be written: {error.strerror}"
+            ) from None
+        click.echo(f"Wrote the hook to {hook.script(data_folder)}")
+    _for_each(chosen, _connect, data_folder)
+
+
+@click.command()
+@_clients_argument
+def disconnect(clients: tuple[str, ...]) -> None:
+    """Remove the hook from the clients' settings.
+
+    With no argument, from every client. Recorded sessions stay.
+    """
+    _for_each([CLIENTS[name] for name in dict.fromkeys(clients or CLIENTS)], _disconnect, home.data_folder())
+
+
+def _for_each(clients: Iterable[Client], action: Callable[[Client, Path], None], data_folder: Path) -> None:
+    """One client's bad file does not hold up the others."""
+    failed = False
+    for client in clients:
+        try:
+            action(client, data_folder)
+        except Unusable as error:
+            click.secho(f"{client.label}: {error}. The file was left untouched.", fg="red", err=True)
+            failed = True
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _connect(client: Client, data_folder: Path) -> None:
+    if change := installation.connect(client, data_folder):
+        _describe(client, "connected", change)
+        click.echo("  Restart its open sessions to be sure that they use the hook.")
+    else:
+        click.echo(f"{client.label}: already connected in {client.settings_path}")
+    if obstacle := client.obstacle(SettingsFile.read(client.settings_path)):
+        click.secho(f"  {obstacle}", fg="yellow")
+
+
+def _disconnect(client: Client, data_folder: Path) -> None:
+    if change := installation.disconnect(client, data_folder):
+        _describe(client, "disconnected", change)
+        if not client.settings_path.exists():
+            click.echo("  Deleted the file, which held nothing else.")
+    else:
+        click.echo(f"{client.label}: not connected")
+
+
+def _describe(client: Client, outcome: str, change: Change) -> None:
+    click.secho(f"{client.label}: {outcome} in {client.settings_path}", bold=True)
+    for verb, events in (("Added", change.added), ("Updated", change.updated), ("Removed", change.removed)):
+        if events:
+            text = f"{verb} the hook for {', '.join(events)}"
+            click.echo(click.wrap_text(text, width=100, initial_indent="  ", subsequent_indent="    "))
+    if change.backup:
+        click.echo(f"  Backup: {change.backup}")

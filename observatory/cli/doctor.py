@@ -1,0 +1,86 @@
+from typing import TYPE_CHECKING
+
+import click
+from django.conf import settings
+from django.template.defaultfilters import filesizeformat, pluralize
+from django.utils.timesince import timesince
+
+from feed.domain import clock
+from feed.domain.text import clean
+from observatory.cli import startup
+
+if TYPE_CHECKING:
+    from observatory.connect.diagnosis import ClientReport, Problem, Report
+
+_UNREADABLE_SHOWN = 10
+
+
+@click.command()
+def doctor() -> None:
+    """Check each source, and say how to mend what is wrong.
+
+    Exits 1 if it finds a problem.
+    """
+    startup.prepare()
+
+    from observatory.connect import diagnosis
+
+    report = diagnosis.examine(settings.OBSERVATORY_HOME)
+    for client in report.clients:
+        _show_client(client)
+    for sender in report.senders:
+        click.echo(f"{sender.label} ({sender.route}): last heard {_ago(sender.heard_at)}")
+    _show_intake(report)
+    _show_unreadable(report)
+    count = report.problem_count
+    click.secho(f"\n{count or 'No'} problem{pluralize(count)} found.", bold=True)
+    if count:
+        raise click.exceptions.Exit(1)
+
+
+def _ago(at: int | None) -> str:
+    if at is None:
+        return "never"
+    if clock.now() - at < clock.MINUTE:
+        return "just now"
+    return timesince(clock.to_datetime(at), depth=1).replace("\xa0", " ") + " ago"
+
+
+def _show_problem(problem: "Problem") -> None:
+    click.secho(f"  ! {problem.text}", fg="yellow")
+    if problem.command:
+        click.echo(f"    Run: {problem.command}")
+
+
+def _show_client(client: "ClientReport") -> None:
+    click.secho(f"{client.label}: {client.connection}", bold=True)
+    if client.is_worth_describing:
+        files = f"{client.log_files:,} file{pluralize(client.log_files)}"
+        click.echo(f"  Hook: last heard {_ago(client.hook_heard_at)} ({client.settings_path})")
+        click.echo(f"  Logs: {files}, last heard {_ago(client.log_heard_at)} ({client.log_folder})")
+    if client.problem:
+        _show_problem(client.problem)
+
+
+def _show_intake(report: "Report") -> None:
+    click.secho(f"Data folder: {report.data_folder}", bold=True)
+    size = filesizeformat(report.spool.size).replace("\xa0", " ")
+    click.echo(f"  Spool: {report.spool.events:,} event{pluralize(report.spool.events)} waiting, {size}")
+    if report.history:
+        click.echo(f"  History: {report.history.files_done:,} of {report.history.files_total:,} files loaded")
+    for problem in report.problems:
+        _show_problem(problem)
+
+
+def _show_unreadable(report: "Report") -> None:
+    from observatory.connect.diagnosis import reread_command
+
+    click.secho(f"Unreadable records: {report.unreadable_count:,}", bold=True)
+    for record in report.unreadable[:_UNREADABLE_SHOWN]:
+        line = f", line {record.line}" if record.line else ""
+        more = f" (and {record.count - 1:,} before)" if record.count > 1 else ""
+        click.echo(clean(f"  {record.place}{line}: {record.cause}{more}"))
+        if command := reread_command(record):
+            click.echo(clean(f"    Once it is mended, run: {command}"))
+    if (rest := len(report.unreadable) - _UNREADABLE_SHOWN) > 0:
+        click.echo(f"  The Sources page lists {rest:,} more place{pluralize(rest)}.")

@@ -1,0 +1,184 @@
+"""How each source is doing, and what mends it. `observatory doctor` and the Sources page both show this."""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from feed.domain import clock
+from feed.domain.events import Channel
+from feed.domain.intake import Heard, History, Unreadable
+from feed.domain.pricing import PriceList
+from feed.sources import registry
+from feed.store import intake_status
+from observatory.connect import hook
+from observatory.connect.clients import CLIENTS, Client
+from observatory.connect.settings_file import SettingsFile, Unusable, entries
+
+# A running server takes a payload within a second.
+_LEFT_WAITING_AFTER = 30 * clock.SECOND
+
+
+class Connection(StrEnum):
+    NOT_FOUND = "not found"
+    NOT_CONNECTED = "not connected"
+    BROKEN = "needs attention"
+    CONNECTED = "connected"
+
+
+@dataclass(frozen=True)
+class Problem:
+    text: str  # may hold `code spans`
+    command: str = ""  # the one that mends it, where there is one
+
+
+@dataclass(frozen=True)
+class ClientReport:
+    label: str
+    connection: Connection
+    settings_path: Path
+    log_folder: Path
+    log_files: int
+    hook_heard_at: int | None
+    log_heard_at: int | None
+    problem: Problem | None
+
+    @property
+    def is_worth_describing(self) -> bool:
+        """A client that is not on this machine may still be heard, from another or through an import."""
+        return self.connection is not Connection.NOT_FOUND or bool(self.hook_heard_at or self.log_heard_at)
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Whatever was heard other than through a client's hooks and log files."""
+
+    label: str
+    route: str
+    heard_at: int
+
+
+@dataclass(frozen=True)
+class Report:
+    data_folder: Path
+    clients: list[ClientReport]
+    senders: list[Sender]
+    spool: hook.Spool
+    history: History | None
+    unreadable: list[Unreadable]
+    problems: list[Problem]  # those of no one client
+
+    @property
+    def problem_count(self) -> int:
+        return len(self.problems) + sum(client.problem is not None for client in self.clients)
+
+    @property
+    def unreadable_count(self) -> int:
+        return sum(each.count for each in self.unreadable)
+
+
+def examine(data_folder: Path) -> Report:
+    heard = intake_status.last_heard()
+    log_files: Counter[str] = Counter()
+    for name, count in intake_status.log_file_counts().items():
+        if name in registry.LOGS:
+            log_files[registry.LOGS[name].source] += count
+    spool = hook.measure_spool(data_folder)
+    return Report(
+        data_folder=data_folder,
+        clients=[
+            _client_report(each, data_folder, heard, log_files[each.source]) for each in CLIENTS.values()
+        ],
+        senders=[_sender(each) for each in heard if not _is_a_clients_own(each)],
+        spool=spool,
+        history=intake_status.history(),
+        unreadable=intake_status.unreadable(),
+        problems=list(filter(None, (_spool_problem(spool), _prices_problem(data_folder)))),
+    )
+
+
+def reread_command(record: Unreadable) -> str:
+    """What reads a file again once it is mended. Empty where the record did not come from a file."""
+    return f"observatory import {shlex.quote(record.place)}" if record.place.startswith("/") else ""
+
+
+def _is_a_clients_own(heard: Heard) -> bool:
+    return heard.source in CLIENTS and heard.channel in (Channel.HOOK, Channel.LOG)
+
+
+def _sender(heard: Heard) -> Sender:
+    routes = {Channel.OTLP: "OTLP", Channel.API: "events", Channel.LOG: "files", Channel.HOOK: "hooks"}
+    return Sender(registry.LABELS.get(heard.source, heard.source), routes[heard.channel], heard.at)
+
+
+def _client_report(client: Client, data_folder: Path, heard: list[Heard], log_files: int) -> ClientReport:
+    heard_at = {each.channel: each.at for each in heard if each.source == client.source}
+    report = ClientReport(
+        label=client.label,
+        connection=Connection.NOT_FOUND,
+        settings_path=client.settings_path,
+        log_folder=client.log_folders[0],
+        log_files=log_files,
+        hook_heard_at=heard_at.get(Channel.HOOK),
+        log_heard_at=heard_at.get(Channel.LOG),
+        problem=None,
+    )
+    if not client.is_found():
+        return report
+    connect = f"observatory connect {client.source}"
+    try:
+        settings = SettingsFile.read(client.settings_path)
+        client.check_readable(settings)
+    except Unusable as error:
+        problem = Problem(f"{error}. Mend the file, then connect.", connect)
+        return replace(report, connection=Connection.BROKEN, problem=problem)
+    if not entries(settings.text):
+        problem = Problem("Without the hook, permission prompts are not seen and calls show late.", connect)
+        return replace(report, connection=Connection.NOT_CONNECTED, problem=problem)
+    if fault := _installation_fault(client, settings, data_folder):
+        return replace(report, connection=Connection.BROKEN, problem=Problem(fault, connect))
+    if obstacle := client.obstacle(settings) or _silence(report, data_folder):
+        return replace(report, connection=Connection.BROKEN, problem=Problem(obstacle))
+    return replace(report, connection=Connection.CONNECTED)
+
+
+def _installation_fault(client: Client, settings: SettingsFile, data_folder: Path) -> str:
+    registered = entries(settings.text)
+    if any(entry.command != hook.command(data_folder, client.source) for entry in registered):
+        return f"The hook was set up for a data folder other than {data_folder}, or was edited."
+    if not hook.is_installed(data_folder):
+        return f"{hook.script(data_folder)} is missing or out of date."
+    have, want = Counter(entry.event for entry in registered), Counter(client.events())
+    if missing := want - have:
+        return f"The hook is not registered for {', '.join(missing)}."
+    if surplus := have - want:
+        return f"The hook has entries that it should not have, for {', '.join(surplus)}."
+    return ""
+
+
+def _silence(report: ClientReport, data_folder: Path) -> str:
+    """The client has been at work since its settings were written, and yet its hook never ran."""
+    if report.hook_heard_at is not None or report.log_heard_at is None:
+        return ""
+    written_at = report.settings_path.stat().st_mtime_ns // 1000
+    if report.log_heard_at < written_at + clock.MINUTE or hook.measure_spool(data_folder).events:
+        return ""
+    return f"{report.label} has been at work, but its hook has never run. Restart its open sessions."
+
+
+def _spool_problem(spool: hook.Spool) -> Problem | None:
+    if spool.is_full:
+        text = f"The spool is full ({hook.SPOOL_LIMIT_MB} MB). The hook has paused until a server reads it."
+        return Problem(text, "observatory serve")
+    if spool.oldest_at is not None and spool.oldest_at < clock.now() - _LEFT_WAITING_AFTER:
+        return Problem("Events are waiting in the spool for a server to read them.", "observatory serve")
+    return None
+
+
+def _prices_problem(data_folder: Path) -> Problem | None:
+    try:
+        PriceList.load(data_folder / "prices.toml")
+    except ValueError as error:
+        return Problem(f"{error}. Its prices are left out until it is mended.")
+    return None

@@ -1,0 +1,25 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from feed.store.queue import writes
+from observatory.connect import diagnosis, hook
+
+
+@require_safe
+def sources(request: HttpRequest) -> HttpResponse:
+    if settings.OBSERVATORY_SIMULATED:
+        return render(request, "sources/simulated.html")
+    report = diagnosis.examine(settings.OBSERVATORY_HOME)
+    context = {
+        "report": report,
+        "unreadable": [(record, diagnosis.reread_command(record)) for record in report.unreadable],
+        "store_problem": writes.problem,
+        "spool_limit_mb": hook.SPOOL_LIMIT_MB,
+        "retention_days": settings.OBSERVATORY_RETENTION_DAYS,
+        "retention_mb": settings.OBSERVATORY_RETENTION_MB,
+        "ignored": settings.OBSERVATORY_IGNORE,
+        "address": settings.OBSERVATORY_PUBLIC_URL or f"{request.scheme}://{request.get_host()}",
+    }
+    return render(request, "sources.html", context)

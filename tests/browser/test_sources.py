@@ -1,0 +1,27 @@
+import json
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.server import eventually
+
+
+def test_the_page_follows_a_client_from_found_to_heard_and_a_stopped_server_loses_nothing(
+    start_server, tmp_path, page
+):
+    (tmp_path / ".claude").mkdir()
+    server = start_server("--no-watch", PATH=str(tmp_path / "nothing"))
+    page.goto(f"{server.url}/sources")
+    card = page.get_by_role("region", name="Claude Code")
+    expect(card).to_contain_text("observatory connect claude-code")
+
+    server.stop()
+    assert server.cli("connect").returncode == 0
+    [group] = json.loads((tmp_path / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": "/code", "prompt": "Fix it"}
+    subprocess.run(group["hooks"][0]["command"], shell=True, input=json.dumps(payload), text=True, check=True)
+    server.start("--no-watch")
+
+    assert eventually(lambda: server.http.get("/api/sessions/s1").json().get("title")) == "Fix it"
+    expect(card.locator(".badge")).to_have_text("connected", timeout=30_000)
+    expect(card).to_contain_text("Heard", timeout=30_000)

@@ -1,0 +1,89 @@
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+
+from feed.domain import clock
+from feed.domain.events import Tokens
+from feed.domain.pricing import PriceList
+from tests.events import START
+
+OWN = '["My-1.5"]\ninput = 2\noutput = 10\ncache_read = 0.2\ncache_write = 2.5\n'
+SOME = Tokens(input=1000, output=100)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, encoding="utf-8"):
+        (tmp_path / "prices.toml").write_bytes(content.encode(encoding))
+        return PriceList.load(tmp_path / "prices.toml")
+
+    return load
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-4-5", "gpt-5.5", "gemini-2.5-pro", "deepseek-chat"])
+@pytest.mark.parametrize("tokens", [Tokens(86, 17_817, 900, 159, 400), Tokens(1000, 300_000, 0, 5000)])
+@pytest.mark.parametrize("when", [datetime(2025, 9, 1, 9, tzinfo=UTC), datetime(2026, 12, 9, 20, tzinfo=UTC)])
+def test_cache_tokens_tiers_and_dates_cost_what_genai_prices_says(model, tokens, when):
+    usage = genai_prices.Usage(
+        input_tokens=tokens.input + tokens.cache_read + tokens.cache_write,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=tokens.cache_write_1h,
+        output_tokens=tokens.output,
+    )
+    dollars = genai_prices.calc_price(usage, model, genai_request_timestamp=when).total_price
+    assert PriceList().cost(model, tokens, clock.from_datetime(when)) == round(dollars * 10**9)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "claude-sonnet-4-5-20250929",
+        "Claude-Sonnet-4-5[1m]",
+        "anthropic/claude-sonnet-4-5",
+        "claude-sonnet-4-5@20250929",
+        "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+    ],
+)
+def test_a_snapshot_or_a_route_has_its_models_price(spelling):
+    assert PriceList().cost(spelling, SOME, START) == 4_500_000
+
+
+@pytest.mark.parametrize("model", ["", "<synthetic>", "llama-at-home", "claude-opus-4-10", "claude-2000"])
+def test_an_unknown_model_has_no_cost_even_if_its_name_is_close(model):
+    assert PriceList().cost(model, SOME, START) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_user_can_add_a_price(load, encoding):
+    prices = load(OWN.replace("\n", "\r\n"), encoding)
+    assert prices.cost("my-1.5-20260101", Tokens(1000, 1000, 1000, 1000, 500), START) == 14_700_000
+
+
+def test_a_users_price_comes_before_the_listed_one(load):
+    assert load("[claude-sonnet-4-5]\ninput = 0\noutput = 0").cost("claude-sonnet-4-5", SOME, START) == 0
+
+
+def test_the_fingerprint_follows_the_prices_and_not_the_layout(load, tmp_path):
+    assert PriceList.load(tmp_path / "absent.toml").fingerprint == load("# none yet").fingerprint
+    assert load(OWN).fingerprint == load(f"# mine\n{OWN}").fingerprint
+    assert load(OWN).fingerprint != load(OWN.replace("10", "11")).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[mine]\ninput = 1", "model mine: output is missing"),
+        ("[mine]\ninput = '1'\noutput = 1", "model mine: input must be"),
+        ("[mine]\ninput = 1\noutput = -1", "model mine: output must be"),
+        ("[mine]\ninput = nan\noutput = 1", "model mine: input must be"),
+        ("[mine]\ninput = 1\noutput = 1\ncached = 1", "model mine: cached is not one of"),
+        ("[gpt-5.5]\ninput = 1\noutput = 1", r'needs quotes, as in \["gpt-5.5"\]'),
+        ("mine = 3", "mine must be a table"),
+        ("[mine]\ninput = 1,5", "line 2"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(load, content, cause):
+    with pytest.raises(ValueError, match=rf"prices\.toml: .*{cause}"):
+        load(content)

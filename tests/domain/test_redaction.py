@@ -1,0 +1,245 @@
+import base64
+import random
+
+import orjson
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from feed.domain.events import Event, Kind, Tokens, to_record
+from feed.domain.redaction import LARGEST_INPUT, LONGEST_BODY, LONGEST_ID, redact, scrub
+from tests.events import end, event, prompt, start
+
+# Made up, and joined to their prefixes only at run time so that no scanner takes them for real.
+RANDOM = "q7Zp2LmX9vKd4RtY8wBn3HcF6jSa1GeU5oIx"
+API_KEY = "sk-ant-api03-" + RANDOM
+KEY_LINES = base64.encodebytes(random.Random(1).randbytes(1200)).decode().splitlines()
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+
+
+def stored(recorded):
+    return orjson.dumps(to_record(scrub(recorded))).decode()
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        *(
+            prefix + RANDOM
+            for prefix in ["sk-", "sk-proj-", "sk-or-v1-", "sk_live_", "ghp_", "github_pat_", "glpat-"]
+        ),
+        *(
+            prefix + RANDOM
+            for prefix in ["xoxb-12-", "AIza", "hf_", "npm_", "pypi-AgE", "ya29.", "xai-", "whsec_"]
+        ),
+        "AKIA" + RANDOM[:16].upper(),
+        f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
+    ],
+)
+@pytest.mark.parametrize("context", ["{}", "use {} now", '"{}"', "one\\n{}", "a%3D{}", "密钥{}。"])
+def test_a_key_is_known_by_its_shape(secret, context):
+    assert redact(context.format(secret)) == context.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("context", "secret"),
+    [
+        ("curl -H 'Authorization: Bearer {}' https://example.com", "abcdefgh"),
+        ("Authorization: Basic {}", "dXNlcjpwYXNz=="),
+        ('{{"Authorization": "token {}"}}', RANDOM),
+        ("send bearer {} with it", RANDOM),
+        ("Cookie: {}", "sid=abc123def456; theme=dark"),
+        ("psql postgres://app:{}@db.example.com/shop", "hunter"),
+        ("postgres://app:{}@db/shop", "p@ss/w0rd"),
+        ("postgres://app:{}@db/shop", "password1"),
+        ("postgres://app:{}@db/shop", "password"),
+        ("redis://:{}@cache:6379", "x7y"),
+        ("https://{}@git.example.com/shop.git", "0123456789abcdef" * 3),
+        ("https://example.com/?api_key={}&page=2", RANDOM),
+        ("https://example.com/maps?key={}&page=2", RANDOM),
+        ("https://example.com/file?X-Amz-Signature={}", "0123456789abcdef" * 4),
+        ("https://hooks.slack.com/services/{}", f"T000/B000/{RANDOM}"),
+        ("curl -u admin:{} https://example.com", "hunter"),
+        ("mysql -u root -p{} shop", "hunter"),
+        ("export DB_PASSWORD={}\nmake", "hunter"),
+        ("DB_PASSWORD={}\nmake", "a(b)c;d&e,9"),
+        ("PGPASSWORD='{}' psql", "two words"),
+        ("AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+" + RANDOM),
+        ("aws_secret_access_key = {}", RANDOM),
+        ("API_KEY=[x] TOKEN={}", "3f2b8c1e-9d4a-4f6b-8a7c-1e2d3c4b5a69"),
+        ("STRIPE_KEY={}", RANDOM),
+        ("login --password {} --yes", "hunter"),
+        ("login --token={}", RANDOM),
+        ("  password: {}\n", "hunter2"),
+        ("  POSTGRES_PASSWORD: {}\n", "hunter"),
+        ("my password is {} so log in", "hunter2"),
+        ("my API key is {} so use it", RANDOM),
+        ("Server=db;Password={};", "hunter"),
+        ('{{"clientSecret": "{}"}}', RANDOM),
+        ('{{\\"password\\": \\"{}\\"}}', "hunter"),
+        ('api_key: str = "{}"', RANDOM),
+        ('os.environ["API_KEY"] = "{}"', RANDOM),
+        ('SECRET_KEY = "{}"', "django-insecure-a$b(c)#9=x"),
+        ("//registry.example.com/:_authToken={}", RANDOM),
+        ("X-Api-Key: {}", RANDOM),
+    ],
+)
+def test_a_secret_is_known_by_where_it_stands(context, secret):
+    assert redact(context.format(secret)) == context.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "session 4f247c53-d230-4495-af13-71f2bc1615a3",
+        "toolu_01AbCdEfGhIjKlMnOpQrStUv",
+        "token = get_token()",
+        'STORAGE_KEY = "shop::cart::last-selection"',
+        "token = tokens[position2]",
+        "password = self.form.password1",
+        "connect(user=user, password=password, token=access_token2)",
+        "def log_in(password: str, api_key: str | None = None):",
+        'password = input("Password: ") + input("Again: ")',
+        'if token == "identifier1":',
+        'token = "identifier"',
+        'api_key = os.environ["OPENAI_API_KEY"]',
+        "API_KEY=$OPENAI_API_KEY PASSWORD=${DB_PASSWORD} TOKEN=$(cat file)",
+        'headers = {"Authorization": f"Bearer {token}"}',
+        "max_tokens=1000000 next_page_token=abc123def456",
+        'cache_key = "9fceb02d0ae598e95dc970b74767f19372d61af8"',
+        "PWD=/code/shop OLDPWD=/code",
+        "the bearer token is missing",
+        "the password is incorrect",
+        "--- PASS: TestCart2 (0.00s)",
+        "  --password TEXT  The password to use",
+        "task-runner-configuration-for-python3 sk-learn-is-not-a-package-name",
+        "http://localhost:3000/@vite/client ssh://git@example.com:22/shop",
+        "postgres://app:${PASSWORD}@db/shop",
+        "mysql -u root -p shop && mkdir -pv out",
+        f'if text.startswith("{BEGIN}"):',
+    ],
+)
+def test_hashes_ids_and_ordinary_code_stay(harmless):
+    assert redact(harmless) == harmless
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [[BEGIN, *KEY_LINES, END], [BEGIN, *KEY_LINES], [*KEY_LINES, END]],
+    ids=["whole", "without its end", "without its beginning"],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\\n", "\n    12\t"])
+def test_a_private_key_goes(lines, line_end):
+    result = redact(f"before it {line_end.join(lines)}\nand after")
+    assert not any(line in result for line in KEY_LINES)
+    assert result.startswith("before it")
+    assert result.endswith("\nand after")
+
+
+@pytest.mark.parametrize("field", [name for name, kind in Event.__annotations__.items() if kind is str])
+def test_no_field_keeps_a_secret(field):
+    assert RANDOM not in stored(event(Kind.NOTICE)._replace(**{field: f"x {API_KEY}"}))
+
+
+def test_input_loses_secrets_in_keys_in_values_and_by_name():
+    given_input = {
+        "env": {"DB_PASSWORD": "hunter", "PORT": "5432", API_KEY: 1},
+        "headers": [{"Authorization": "Basic dXNlcjpwYXNzd29yZA=="}, {"name": "X-Api-Key", "value": RANDOM}],
+        "args": ["--key", API_KEY, "--password", "hunter"],
+        "password": 123456,
+        "max_tokens": 100000,
+        "token": "USD",
+    }
+    recorded = start(0, "c1", input=given_input)
+    assert not any(secret in stored(recorded) for secret in ("hunter", RANDOM, "dXNlcj", "123456"))
+    kept = scrub(recorded).input
+    assert (kept["env"]["PORT"], kept["max_tokens"], kept["token"]) == ("5432", 100000, "USD")
+    assert given_input["env"]["DB_PASSWORD"] == "hunter"
+
+
+def test_a_secret_split_by_colour_codes_goes():
+    assert scrub(prompt(0, f"sk-\x1b[31mant-\x1b[0m\x00{RANDOM}")).text == "[redacted]"
+
+
+@pytest.mark.parametrize("shift", range(0, 120, 12))
+def test_a_secret_across_the_cut_off_point_goes(shift):
+    edge = ". " * ((LONGEST_BODY // 2 - shift) // 2)
+    output = scrub(end(0, "c1", output=f"{edge}{API_KEY}{' .' * 20_000} {API_KEY}{edge}")).output
+    assert not any(RANDOM[place : place + 4] in output for place in range(len(RANDOM) - 3))
+
+
+def test_a_long_body_keeps_its_ends_and_says_that_it_was_cut():
+    output = scrub(end(0, "c1", output="first\n" + "a line\n" * 450_000 + "last")).output
+    assert len(output) <= LONGEST_BODY
+    assert output.startswith("first\n")
+    assert output.endswith("\nlast")
+    assert "lines cut …]" in output
+
+
+def test_an_image_is_left_out_and_said_to_be():
+    image = base64.b64encode(random.Random(1).randbytes(3_000_000)).decode()
+    kept = scrub(start(0, "c1", input={"url": f"data:image/png;base64,{image} after"})).input
+    assert kept == {"url": "data:image/png;base64,[… 4,000,000 characters of base64 cut …] after"}
+
+
+def nested(depth):
+    value = []
+    for _ in range(depth):
+        value = [value, {}]
+    return value
+
+
+@pytest.mark.parametrize(
+    "bulk",
+    [
+        lambda: ["word " * 6_000] * 100,
+        lambda: list(range(100_000)),
+        lambda: {f"key {number}": "v" for number in range(5_000)},
+        lambda: [[[["word " * 200] * 60] * 60] * 60],
+        lambda: nested(5_000),
+    ],
+)
+def test_a_whole_input_is_bounded_and_keeps_its_telling_fields(bulk):
+    scrubbed = scrub(start(0, "c1", input={"bulk": bulk(), "file_path": "a.py"}))
+    encoded = orjson.dumps(scrubbed.input).decode()
+    assert len(encoded) <= LARGEST_INPUT
+    assert "cut …]" in encoded
+    assert scrubbed.input["file_path"] == "a.py"
+    assert scrub(scrubbed) == scrubbed
+
+
+def test_ids_that_differ_still_do_once_cut_or_cleaned():
+    ids = {scrub(start(0, each)).id for each in ("x" * 999 + "a", "x" * 999 + "b", "a", "a\x00")}
+    assert len(ids) == 4
+    assert max(map(len, ids)) <= LONGEST_ID
+
+
+def test_values_that_json_or_a_database_cannot_hold_are_replaced():
+    odd = {"nan": float("nan"), "big": 2**70, "vast": 10**5000, 7: b"\xff", "pair": (1, 2.5)}
+    scrubbed = scrub(end(0, "c1", input=odd, duration_ms=10**30, tokens=Tokens(-1, 10**30, 3)))
+    assert orjson.loads(orjson.dumps(scrubbed.input)) == {
+        "nan": "nan",
+        "big": str(2**70),
+        "vast": "[… too large to show …]",
+        "7": "\ufffd",
+        "pair": [1, 2.5],
+    }
+    assert (scrubbed.duration_ms, scrubbed.tokens) == (None, Tokens(0, 0, 3))
+
+
+PIECES = [*"=:@\"' \n\\\x00\ud800", API_KEY, RANDOM, BEGIN, END, "password", "TOKEN", "://", "Bearer ", "a1"]
+TEXTS = st.lists(st.sampled_from([*PIECES, "[redacted]", "cookie: ", "y" * 190]), max_size=14).map("".join)
+VALUES = st.recursive(
+    TEXTS | st.integers() | st.floats() | st.none(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=150)
+@given(TEXTS, VALUES)
+def test_scrubbing_twice_changes_nothing(words, value):
+    scrubbed = scrub(end(0, words, output=words, title=words, cwd=words, input=value))
+    assert scrub(scrubbed) == scrubbed
+    assert API_KEY not in stored(scrubbed)
