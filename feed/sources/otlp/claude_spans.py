@@ -51,7 +51,7 @@ def _tool(report: Report, span: Span) -> None:
 
 
 def _input(attributes: Record) -> Record | None:
-    """A span names one argument. It would hide the rest of them, so it is used only where there is no more."""
+    """A span names one argument, which would hide the rest. It is used where it is the whole story."""
     if command := string(attributes, "full_command"):
         return {"command": command}
     path = string(attributes, "file_path")

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from feed.domain.events import Channel, Event, Kind, Status, Tokens
 from feed.domain.tools import ToolKind, tool_kind
 from feed.sources.base import Record, count, integer, required, string, timestamp, tool_input
-from feed.sources.codex import results
-from feed.sources.codex.thread import SOURCE
+from feed.sources.codex import SOURCE, results
 from feed.sources.otlp.signals import Log, flag
 from feed.sources.report import Report
 
