@@ -167,6 +167,8 @@ def _block_text(block: Any) -> str:
             return text
         if placeholder := _MEDIA_BLOCKS.get(string(block, "type")):
             return placeholder
+        if block.get("type") == "tool_reference":
+            return string(block, "tool_name")
         if "inlineData" in block:
             return "[image]" if "image" in string(mapping(block, "inlineData"), "mimeType") else "[file]"
     return json_text(block)

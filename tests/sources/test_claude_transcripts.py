@@ -142,6 +142,18 @@ def test_a_turn_ends_after_its_last_words_or_its_duration():
     assert told(assistant(text("Done")), line("system", 1, subtype="turn_duration")) == ended
 
 
+def test_a_turn_ends_once():
+    lines = [assistant(text("Done"), stop_reason="end_turn"), line("system", 1, subtype="turn_duration")]
+    assert told(*lines) == [(Kind.MESSAGE, "Done"), (Kind.TURN_END, "")]
+
+
+def test_an_older_client_that_exits_after_its_answer_has_finished():
+    leaving = {"type": "last-prompt", "sessionId": "s1"}
+    assert told(assistant(text("Done")), leaving)[-1] == (Kind.TURN_END, "")
+    assert told(assistant(text("Next")), leaving | {"leafUuid": "u1"}) == [(Kind.MESSAGE, "Next")]
+    assert told(assistant(tool_use()), leaving) == [(Kind.CALL_START, "")]
+
+
 def test_a_line_that_no_model_wrote_has_no_usage():
     events = read(assistant(text("No response requested."), stop_reason="stop_sequence", model="<synthetic>"))
     assert [event.kind for event in events] == [Kind.TURN_END]

@@ -1,7 +1,8 @@
 """Claude Code's transcripts, of a session or of one subagent.
 
-The state holds `at` (the last event's time), `turn`, `usage` (the last response counted), `compacted` (the
-last turn that was), `named` (a person chose the title), and `helper` and `model` in a helper's file.
+The state holds `at` (the next free time), `last` (the kind of the last event), `turn`, `usage` (the last
+response counted), `compacted` (the last turn that was), `named` (a person chose the title), and `helper` and
+`model` in a helper's file.
 """
 
 from collections.abc import Callable
@@ -48,6 +49,8 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
     kind = string(as_record(line), "type")
     if kind in _TITLES:
         return _title(state, line, kind)
+    if kind == "last-prompt":
+        return _exit(state, line)
     reader = _READERS.get(kind)
     # A fork begins with a copy of its parent's lines, and that work is the parent's.
     if reader is None or line.get("forkedFrom") or not _is_telling(kind, line):
@@ -76,6 +79,8 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
     reader(report, line, state)
     if report.events:
         state["at"] = report.at
+        if (last := report.events[-1]).agent_id == agent_id:
+            state["last"] = last.kind.value
     return state, report.events
 
 
@@ -99,6 +104,14 @@ def _title(state: State, line: Record, kind: str) -> tuple[State, list[Event]]:
         Kind.SESSION, prompts.SOURCE, Channel.LOG, required(line, "sessionId"), state["at"], title=title
     )
     return {**state, "at": state["at"] + 1, "named": chosen}, [event]
+
+
+def _exit(state: State, line: Record) -> tuple[State, list[Event]]:
+    """Older versions may give an answer no stop reason. They write this line, with no leaf, as they exit."""
+    if "leafUuid" in line or state.get("last") != Kind.MESSAGE:
+        return state, []
+    event = Event(Kind.TURN_END, prompts.SOURCE, Channel.LOG, required(line, "sessionId"), state["at"])
+    return {**state, "last": Kind.TURN_END.value}, [event]
 
 
 def _assistant(report: Report, line: Record, state: State) -> None:
@@ -170,7 +183,7 @@ def _helper(report: Report, line: Record, state: State) -> None:
 
 def _system(report: Report, line: Record, state: State) -> None:
     subtype, content, uuid = line.get("subtype"), string(line, "content"), string(line, "uuid")
-    if subtype in _AFTER_A_TURN:
+    if subtype in _AFTER_A_TURN and state.get("last") != Kind.TURN_END:
         report.add(Kind.TURN_END)
     elif subtype == "model_fallback":
         report.add(Kind.NOTICE, id=uuid, text=content)

@@ -86,6 +86,7 @@ def _result(report: Report, attributes: Record) -> None:
         input=tool_input(attributes.get("arguments")),
         status=status,
         output=result.output,
+        note=result.note,
         duration_ms=integer(attributes, "duration_ms"),
         **call,
     )
