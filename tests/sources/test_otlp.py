@@ -224,6 +224,11 @@ class TestStored:
             writer.record(read(span(number, chat(61, response__id="chatcmpl-7"), parent=parent)).events)
         assert runs.sessions()[0]["tokens"]["output"] == 61
 
+    def test_calls_that_a_model_numbers_alike_stay_apart(self):
+        numbered = TOOL | {"gen_ai.tool.call.id": "call_0"}
+        writer.record(read(span(1, numbered), span(2, numbered, start=5, end=6)).events)
+        assert len(runs.calls()) == 2
+
     def test_a_retried_request_repeats_no_prompt(self):
         asked = chat(input__messages=said("user", "Hello"))
         writer.record(read(span(1, asked, status={"code": 2}), span(2, asked, start=5, end=6)).events)

@@ -14,7 +14,9 @@ SOURCE = "otlp"
 
 _CONVERSATION = ("session.id", "gen_ai.conversation.id")
 _INFERENCE_EVENT = "gen_ai.client.inference.operation.details"
-_SHORTEST_UNIQUE_ID = 16  # local model servers number their responses from a small range
+# Local model servers number their responses and calls from a small range, so shorter ids repeat.
+_SHORTEST_RESPONSE_ID = 16
+_SHORTEST_CALL_ID = 9
 
 
 def wrapping_model_spans(spans: Sequence[Span]) -> set[tuple[str, str]]:
@@ -84,7 +86,8 @@ def _report(span: Span) -> Report:
 
 def _add_call(report: Report, span: Span, step: Step) -> None:
     started_at, ended_at = span.times()
-    call = {"id": step.call_id or span.span_id, "tool_name": step.tool_name or span.name}
+    call_id = step.call_id if len(step.call_id) >= _SHORTEST_CALL_ID else span.span_id
+    call = {"id": call_id, "tool_name": step.tool_name or span.name}
     failed = span.failed or "error.type" in span.attributes
     report.add(Kind.CALL_START, at=started_at, input=step.input, **call)
     report.add(
@@ -103,7 +106,7 @@ def _add_exchange(report: Report, span: Span, step: Step) -> None:
         report.add(Kind.PROMPT, id=span.trace_id, text=step.prompt, at=span.started_at)
     if step.role is Role.MODEL and step.tokens:
         response_id = step.response_id
-        if len(response_id) < _SHORTEST_UNIQUE_ID:
+        if len(response_id) < _SHORTEST_RESPONSE_ID:
             response_id = f"{span.trace_id}/{response_id or span.span_id}"
         report.add(Kind.USAGE, id=response_id, model=step.model, tokens=step.tokens)
     if step.answer and step.answer.text.strip():
