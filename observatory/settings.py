@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from observatory import environment, home
+from observatory.gateway import config as gateway_config
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
@@ -17,6 +18,7 @@ OBSERVATORY_WEBHOOK_URL = environment.url("OBSERVATORY_WEBHOOK_URL")
 OBSERVATORY_PUBLIC_URL = environment.url("OBSERVATORY_PUBLIC_URL").rstrip("/")
 OBSERVATORY_RETENTION_DAYS = environment.integer("OBSERVATORY_RETENTION_DAYS", 365)
 OBSERVATORY_RETENTION_MB = environment.integer("OBSERVATORY_RETENTION_MB", 20_000)
+OBSERVATORY_GATEWAY = gateway_config.read()
 OBSERVATORY_SIMULATED = False  # `observatory demo` turns it on
 
 DEBUG = False

@@ -1,1 +1,1 @@
-"""The OpenAI-compatible proxy."""
+"""An OpenAI-compatible proxy. A reply goes upstream → reader → policy → writer, as `parts`."""

@@ -1,0 +1,115 @@
+"""Turns an upstream's Responses events, or its whole response, into parts."""
+
+from observatory.gateway import errors, wire
+from observatory.gateway.assembler import Assembler, Fragment
+from observatory.gateway.parts import Api, Delta, Envelope, Finish, Part, Passed, Usage
+
+CALL_TYPES = ("function_call", "custom_tool_call")
+_OPENINGS = ("response.created", "response.queued", "response.in_progress")
+_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
+_ARGUMENT_DELTAS = ("response.function_call_arguments.delta", "response.custom_tool_call_input.delta")
+# The writer makes these afresh, from what the policy lets through.
+_REWRITTEN = (
+    "response.function_call_arguments.done",
+    "response.custom_tool_call_input.done",
+    "response.output_text.done",
+    "response.refusal.done",
+)
+_PLACE = ("type", "sequence_number", "output_index", "content_index", "item_id", "delta")
+
+
+class ResponsesReader:
+    def __init__(self) -> None:
+        self.done = False
+        self._assembler = Assembler(0)
+        self._saw_output = False
+        self._text_streamed = False  # of the open message
+        self._cut = False
+
+    def read(self, event: wire.Json) -> list[Part]:
+        kind = wire.as_string(event.get("type"))
+        if kind == "error" or event.get("error"):
+            raise errors.reported(event.get("error") or wire.without(event, "type", "sequence_number"))
+        if "output" in event and not kind:
+            return self._read_ending(event)
+        if kind in _ENDINGS:
+            return self._read_ending(wire.as_object(event.get("response")))
+        if kind in _OPENINGS:
+            return [_envelope(wire.as_object(event.get("response")))]
+        if kind in ("response.output_item.added", "response.output_item.done"):
+            return self._read_item(event)
+        return self._read_increment(kind, event)
+
+    def close(self) -> list[Part]:
+        if not self.done and (self._assembler.mid_call or not self._saw_output):
+            raise errors.upstream_failure("The upstream's reply ended before it was complete.")
+        return self._assembler.close(self._cut)
+
+    def _read_increment(self, kind: str, event: wire.Json) -> list[Part]:
+        delta = wire.as_string(event.get("delta"))
+        if kind in _ARGUMENT_DELTAS:
+            index = event.get("output_index", event.get("item_id"))
+            return self._assembler.add(Fragment(index, arguments=delta))
+        if kind == "response.output_text.delta":
+            self._saw_output = self._text_streamed = True
+            return [Delta(0, delta, choice_fields=wire.without(event, *_PLACE))]
+        if kind == "response.refusal.delta":
+            self._saw_output = self._text_streamed = True
+            return [Delta(0, fields={"refusal": delta})]
+        if (
+            not kind
+            or kind in _REWRITTEN
+            or wire.as_object(event.get("part")).get("type") in ("output_text", "refusal")
+        ):
+            return []
+        return [Passed(event)]
+
+    def _read_item(self, event: wire.Json) -> list[Part]:
+        self._saw_output = True
+        item = wire.as_object(event.get("item"))
+        finished = event["type"] == "response.output_item.done"
+        if item.get("type") in CALL_TYPES:
+            custom = item["type"] == "custom_tool_call"
+            fragment = Fragment(
+                index=event.get("output_index", item.get("id")),
+                id=wire.as_string(item.get("call_id")),
+                name=wire.as_string(item.get("name")),
+                # An opening item's arguments may come again as increments.
+                arguments=wire.as_arguments(item.get("input" if custom else "arguments")) if finished else "",
+                custom=custom,
+                fields=wire.without(item, "type", "call_id", "name", "arguments", "input", "status"),
+            )
+            if not finished:
+                return self._assembler.add(fragment)
+            return self._assembler.settle(fragment, cut=item.get("status") == "incomplete")
+        parts: list[Part] = []
+        if finished and item.get("type") == "message":
+            if not self._text_streamed:
+                parts.append(Passed({**event, "type": "response.output_item.added"}))
+                parts.append(Delta(0, wire.text_of(item.get("content"))))
+            self._text_streamed = False
+        return [*parts, Passed(event)]
+
+    def _read_ending(self, response: wire.Json) -> list[Part]:
+        if response.get("error") or response.get("status") == "failed":
+            raise errors.reported(response.get("error") or "The upstream's response failed.")
+        self.done = True
+        parts: list[Part] = [_envelope(response)]
+        if not self._saw_output:
+            for index, item in enumerate(wire.as_objects(response.get("output"))):
+                parts += self._read_item(
+                    {"type": "response.output_item.done", "output_index": index, "item": item}
+                )
+        reason = "stop"
+        if response.get("status") == "incomplete":
+            self._cut = True
+            filtered = wire.as_object(response.get("incomplete_details")).get("reason") == "content_filter"
+            reason = "content_filter" if filtered else "length"
+        parts.append(Finish(0, reason))
+        if usage := wire.as_object(response.get("usage")):
+            parts.append(Usage(usage))
+        return parts
+
+
+def _envelope(response: wire.Json) -> Envelope:
+    return Envelope(Api.RESPONSES, wire.without(response, "output", "output_text", "usage"))

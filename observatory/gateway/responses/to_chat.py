@@ -1,0 +1,101 @@
+"""Rewrites a Responses request for an upstream that has only Chat Completions."""
+
+from typing import Any
+
+from observatory.gateway import errors, wire
+
+UPSTREAM = "The upstream has no /responses route, and its chat route"
+STATEFUL = ("previous_response_id", "conversation", "background", "prompt")
+_RESPONSES_ONLY = ("input", "instructions", "include", "store", "truncation", "max_tool_calls", *STATEFUL)
+_RENAMED = ("tools", "tool_choice", "max_output_tokens", "reasoning", "text", "stream_options")
+
+
+def input_items(request: wire.Json) -> list[wire.Json]:
+    given = request.get("input")
+    return [{"role": "user", "content": given}] if isinstance(given, str) else wire.as_objects(given)
+
+
+def chat_request(request: wire.Json) -> wire.Json:
+    for name in STATEFUL:
+        if request.get(name):
+            raise errors.unsupported(UPSTREAM, f"`{name}`", name)
+    chat = wire.without(request, *_RESPONSES_ONLY, *_RENAMED)
+    text = wire.as_object(request.get("text"))
+    choice = request.get("tool_choice")
+    renamed = {
+        "messages": _messages(request),
+        "tools": [_nested(tool, "tools") for tool in wire.as_objects(request.get("tools"))] or None,
+        "tool_choice": _nested(choice, "tool_choice") if isinstance(choice, dict) else choice,
+        "max_tokens": request.get("max_output_tokens"),
+        "reasoning_effort": wire.as_object(request.get("reasoning")).get("effort"),
+        "response_format": _response_format(wire.as_object(text.get("format"))),
+        "verbosity": text.get("verbosity"),
+    }
+    return chat | {name: value for name, value in renamed.items() if value is not None}
+
+
+def _nested(tool: wire.Json, param: str) -> wire.Json:
+    if tool.get("type") != "function":
+        raise errors.unsupported(UPSTREAM, f"tools of type {tool.get('type')!r}", param)
+    return {"type": "function", "function": wire.without(tool, "type")}
+
+
+def _response_format(given: wire.Json) -> wire.Json | None:
+    if given.get("type") == "json_schema":
+        return {"type": "json_schema", "json_schema": wire.without(given, "type")}
+    return given or None
+
+
+def _messages(request: wire.Json) -> list[wire.Json]:
+    messages: list[wire.Json] = []
+    if request.get("instructions"):
+        messages.append({"role": "system", "content": request["instructions"]})
+    for item in input_items(request):
+        kind = item.get("type", "message")
+        if kind == "function_call":
+            function = {"name": item.get("name"), "arguments": item.get("arguments")}
+            fields = wire.without(item, "id", "call_id", "name", "arguments", "status")
+            call = {**fields, "id": item.get("call_id"), "type": "function", "function": function}
+            _assistant(messages).setdefault("tool_calls", []).append(call)
+        elif kind == "function_call_output":
+            content = _content(item.get("output"))
+            messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
+        elif kind == "message" and item.get("role") == "assistant":
+            message = _assistant(messages)
+            message["content"] = (message["content"] or "") + wire.text_of(item.get("content"))
+        elif kind == "message":
+            role = "system" if item.get("role") == "developer" else item.get("role")
+            messages.append({"role": role, "content": _content(item.get("content"))})
+        elif kind == "reasoning":
+            if reasoning := wire.text_of(item.get("content")):
+                _assistant(messages)["reasoning_content"] = reasoning
+        else:
+            raise errors.unsupported(UPSTREAM, f"input items of type {kind!r}", "input")
+    return messages
+
+
+def _assistant(messages: list[wire.Json]) -> wire.Json:
+    """The items of one reply make one message."""
+    if not messages or messages[-1]["role"] != "assistant":
+        messages.append({"role": "assistant", "content": None})
+    return messages[-1]
+
+
+def _content(content: Any) -> Any:
+    parts = wire.as_objects(content)
+    if all("text" in part for part in parts):
+        return wire.text_of(content)
+    return [_part(part) for part in parts]
+
+
+def _part(part: wire.Json) -> wire.Json:
+    if "text" in part:
+        return {"type": "text", "text": part["text"]}
+    if part.get("type") == "input_image" and part.get("image_url"):
+        return {
+            "type": "image_url",
+            "image_url": {"url": part["image_url"], "detail": part.get("detail", "auto")},
+        }
+    if part.get("type") == "input_file" and not part.get("file_url"):
+        return {"type": "file", "file": wire.without(part, "type")}
+    raise errors.unsupported(UPSTREAM, f"this content of type {part.get('type')!r}", "input")

@@ -1,0 +1,57 @@
+"""Reads server-sent events more leniently than the standard, as upstreams require."""
+
+from observatory.gateway import errors, wire
+
+MAX_EVENT_BYTES = 64 * 1024 * 1024
+
+
+class EventParser:
+    """Splits lines as bytes, so a character cut between two reads is whole before it is decoded."""
+
+    def __init__(self) -> None:
+        self.done = False  # [DONE] has come
+        self._line = bytearray()
+        self._data = ""  # of an event whose JSON goes on in the next line
+        self._name = b""
+
+    def feed(self, data: bytes) -> list[wire.Json]:
+        *ends, rest = data.replace(b"\r", b"\n").split(b"\n")
+        events = []
+        for end in ends:
+            line, self._line = bytes(self._line) + end, bytearray()
+            if not self.done and (event := self._read(line)) is not None:
+                events.append(event)
+        self._line += rest
+        if len(self._line) + len(self._data) > MAX_EVENT_BYTES:
+            raise errors.upstream_failure("The upstream sent an event of more than 64 MB.")
+        return events
+
+    def close(self) -> list[wire.Json]:
+        events = self.feed(b"\n")
+        if self._data:
+            raise errors.upstream_failure("The upstream sent an event that is not JSON.")
+        return events
+
+    def _read(self, line: bytes) -> wire.Json | None:
+        field, _, value = line.removeprefix(b"\xef\xbb\xbf").strip().partition(b":")
+        value = value.strip()
+        if field == b"event":
+            self._name = value
+        elif field == b"error" or (field == b"data" and self._name == b"error"):
+            error = wire.parse(value) or value.decode(errors="replace")
+            return {"error": wire.as_object(error).get("error") or error}
+        elif field == b"data" and value == b"[DONE]":
+            self.done = True
+        elif field == b"data" and self._name != b"ping":
+            return self._read_data(value.decode(errors="replace"))
+        elif field == b"data":
+            self._name = b""
+        return None
+
+    def _read_data(self, text: str) -> wire.Json | None:
+        self._data += text
+        event = wire.parse(self._data)
+        if event is None and self._data.startswith("{"):
+            return None
+        self._data = ""
+        return event if isinstance(event, dict) else None

@@ -1,0 +1,27 @@
+"""What every upstream offers."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from observatory.gateway.errors import Headers
+from observatory.gateway.parts import Api, Part
+from observatory.gateway.wire import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    batches: AsyncIterator[list[Part]]  # what each read brought
+    headers: Headers = ()
+
+
+class Upstream(Protocol):
+    """Belongs to one event loop. Every failure is a `GatewayError`. `headers` are the client's."""
+
+    def open(self, api: Api, request: Json, headers: Mapping[str, str]) -> AbstractAsyncContextManager[Reply]:
+        """Leaving the context cancels whatever the upstream is still doing."""
+
+    async def models(self, headers: Mapping[str, str]) -> Json: ...
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,52 @@
+import asyncio
+from contextlib import aclosing
+
+import pytest
+
+from feed.domain.events import Tokens
+from observatory.gateway import upstreams
+from observatory.gateway.completion import stream_completion
+from observatory.gateway.config import Config
+from observatory.gateway.errors import GatewayError
+from tests.upstream import HANG, Upstream, answers, call, says
+
+
+def complete(upstream, limit=None):
+    async def run():
+        events = []
+        async with aclosing(await upstreams.connect(Config(upstream.url))) as connected:
+            async with aclosing(stream_completion(connected, {"model": "m", "messages": []})) as stream:
+                async for event in stream:
+                    events.append(event)
+                    if len(events) == limit:
+                        break
+            if limit:
+                assert await asyncio.to_thread(upstream.requests[0].cancelled.wait, 20)
+        return events
+
+    return asyncio.run(run())
+
+
+def test_text_streams_and_then_the_completion_has_whole_calls():
+    search = call("search", {"q": "cart"}, extra_content={"google": {"thought_signature": "abc"}})
+    with Upstream() as upstream:
+        upstream.script(says("Let me ", "look.", search))
+        *text, completion = complete(upstream)
+    assert text == ["Let me ", "look."]
+    assert completion.to_message() == {"role": "assistant", "content": "Let me look.", "tool_calls": [search]}
+    assert (completion.finish_reason, completion.model) == ("tool_calls", "scripted")
+    assert completion.tokens == Tokens(input=40, cache_read=60, output=20)
+
+
+def test_a_refusal_has_the_upstreams_status_and_message():
+    with Upstream() as upstream:
+        upstream.script(answers({"error": {"message": "Slow down."}}, 429))
+        with pytest.raises(GatewayError, match="Slow down") as raised:
+            complete(upstream)
+    assert raised.value.status == 429
+
+
+def test_closing_the_stream_cancels_the_upstream():
+    with Upstream() as upstream:
+        upstream.script(says("Hello", HANG))
+        assert complete(upstream, limit=1) == ["Hello"]
