@@ -6,6 +6,7 @@ import pytest
 from django.db import transaction
 
 from feed.domain import clock
+from feed.sources import registry
 from feed.store import writer
 from feed.store.models import Item, Session
 from feed.views.api import call_json, session_json
@@ -66,3 +67,24 @@ def test_hooks_and_logs_merge_in_any_order_and_repetition(run, time_machine):
     random.Random(run).shuffle(events)
     batches = [events[start : start + 3] for start in range(0, len(events), 3)]
     assert stored(time_machine, *batches) == in_order
+
+
+CODEX_CALL = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "c"}
+GEMINI_CALL = {"tool_name": "run_shell_command", "tool_input": {"command": "make", "dir_path": "api"}}
+GEMINI_NOTICE = {"notification_type": "ToolPermission", "details": {"command": "make"}}
+
+
+@pytest.mark.parametrize(
+    ("source", "steps"),
+    [
+        ("codex", {"PreToolUse": CODEX_CALL, "PermissionRequest": CODEX_CALL, "PostToolUse": CODEX_CALL}),
+        ("gemini-cli", {"BeforeTool": GEMINI_CALL, "Notification": GEMINI_NOTICE, "AfterTool": GEMINI_CALL}),
+    ],
+)
+def test_a_permission_prompt_needs_you_until_its_call_ends(source, steps):
+    states = []
+    for name, fields in steps.items():
+        payload = {"hook_event_name": name, "session_id": "s", **fields}
+        writer.record(registry.HOOKS[source](payload, clock.now()))
+        states.append(Session.objects.values_list("state", "wait_text").get())
+    assert states == [("working", ""), ("needs_you", "make"), ("working", "")]
