@@ -203,6 +203,9 @@ def error_line(output: str | None) -> str:
         best = (said or lines)[-1]  # a command's last words
     else:
         best = said[0] if said else ""
+    if best.endswith(":"):
+        place = said.index(best)
+        best = " ".join(said[place : place + 2])
     return one_line(best, _LONGEST_ARGUMENT)
 
 

@@ -29,7 +29,7 @@ def doctor() -> None:
     for client in report.clients:
         _show_client(client)
     for sender in report.senders:
-        click.echo(f"{sender.label} ({sender.route}): last heard {_ago(sender.heard_at)}")
+        click.echo(f"{sender.label} ({sender.route}): {_heard(sender.heard_at)}")
     _show_intake(report)
     _show_unreadable(report)
     count = report.problem_count
@@ -38,12 +38,12 @@ def doctor() -> None:
         raise click.exceptions.Exit(1)
 
 
-def _ago(at: int | None) -> str:
+def _heard(at: int | None) -> str:
     if at is None:
-        return "never"
+        return "never heard"
     if clock.now() - at < clock.MINUTE:
-        return "just now"
-    return timesince(clock.to_datetime(at), depth=1).replace("\xa0", " ") + " ago"
+        return "heard just now"
+    return f"heard {timesince(clock.to_datetime(at), depth=1)} ago".replace("\xa0", " ")
 
 
 def _show_problem(problem: "Problem") -> None:
@@ -56,8 +56,8 @@ def _show_client(client: "ClientReport") -> None:
     click.secho(f"{client.label}: {client.connection}", bold=True)
     if client.is_worth_describing:
         files = f"{client.log_files:,} file{pluralize(client.log_files)}"
-        click.echo(f"  Hook: last heard {_ago(client.hook_heard_at)} ({client.settings_path})")
-        click.echo(f"  Logs: {files}, last heard {_ago(client.log_heard_at)} ({client.log_folder})")
+        click.echo(f"  Hook: {_heard(client.hook_heard_at)} ({client.settings_path})")
+        click.echo(f"  Logs: {files}, {_heard(client.log_heard_at)} ({client.log_folder})")
     if client.problem:
         _show_problem(client.problem)
 

@@ -57,7 +57,7 @@ class Client:
                 if settings.encoding == "utf-8-sig"
                 else f"as {settings.encoding.upper()}"
             )
-            raise Unusable(f"{settings.path} is saved {saved}, but {self.label} reads only plain UTF-8")
+            raise Unusable(f"{settings.path} is saved {saved}, but {self.label} needs plain UTF-8")
         if settings.has_comments and not self.reads_comments:
             raise Unusable(f"{settings.path} has comments, which {self.label} does not accept")
 
@@ -71,7 +71,7 @@ class ClaudeCode(Client):
     program = "claude"
     all_events = tuple(claude_code_hooks.EVENTS)
     timeout = 5
-    encodings = ("utf-8", "utf-8-sig")
+    encodings = ("utf-8", "utf-8-sig", "utf-16")
 
     # Older versions ignore the whole file, permissions included, if it names one event they do not know.
     _TOLERANT_SINCE = (2, 1, 101)

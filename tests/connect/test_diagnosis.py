@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def reports(cli, client):
-    """Checks that the command and the page both say each of these things, and returns the command's result."""
+    """Checks that the command and the page both say these things. Returns the command's result."""
 
     def reports(*expected):
         result = cli("doctor")
@@ -109,7 +109,7 @@ def test_a_client_at_work_whose_hook_never_ran_is_a_problem(cli, reports):
     intake_status.note_heard([Heard("claude-code", Channel.LOG, clock.now())])
     reports("its hook has never run")
     intake_status.note_heard([Heard("claude-code", Channel.HOOK, clock.now() - 2 * clock.HOUR)])
-    assert "Hook: last heard 2 hours ago" in reports("No problems found").output
+    assert "Hook: heard 2 hours ago" in reports("No problems found").output
 
 
 def test_events_left_in_the_spool_call_for_a_server(data, reports):

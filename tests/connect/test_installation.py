@@ -63,6 +63,14 @@ def test_a_byte_order_mark_or_comments_stay_where_the_client_reads_them(cli, sou
     assert path.read_text() == original
 
 
+def test_claude_codes_settings_stay_in_utf_16(cli):
+    path = write("claude-code", PRETTY.encode("utf-16"))
+    cli("connect")
+    assert "Stop" in json.loads(path.read_text(encoding="utf-16"))["hooks"]
+    cli("disconnect")
+    assert path.read_bytes() == PRETTY.encode("utf-16")
+
+
 def test_changes_made_since_connecting_survive_disconnecting(cli):
     path = write("claude-code", PRETTY)
     cli("connect")

@@ -135,6 +135,10 @@ def test_waiting_for_a_job_is_polling(name, fields, polling):
         ("Output: one\ntwo\nExit Code: 1\nProcess Group PGID: 7", "two"),
         ("tests/test_error.py F\nE   assert 1 == 2\nFAILED tests/test_error.py::test_a", "E assert 1 == 2"),
         ("File does not exist.\nDid you mean a.py?", "File does not exist."),
+        (
+            "Edit failed for this reason:\nold_string is missing",
+            "Edit failed for this reason: old_string is missing",
+        ),
         ("Exit code 137", "Exit code 137"),
         (None, ""),
     ],
