@@ -1,12 +1,15 @@
 from django.urls import URLPattern, path, re_path
 
-from feed.views import deletion, downloads, fragments, live, search, sessions, usage
+from feed.views import api, deletion, downloads, fragments, live, search, sessions, usage
 from feed.views.board import dismiss
 from feed.views.changes import changes_view
 from feed.views.event_schema import event_schema
 from feed.views.icon import count_icon
 
 urlpatterns: list[URLPattern] = [
+    path("api/sessions", api.sessions),
+    path("api/sessions/<path:key>/calls", api.calls),
+    path("api/sessions/<path:key>", api.session),
     path("", live.overview),
     re_path(r"^sessions/(?P<key>[\s\S]+)\Z", live.session_feed),
     re_path(r"^changes/(?P<key>[^\0]+)\Z", changes_view),
@@ -21,6 +24,6 @@ urlpatterns: list[URLPattern] = [
     path("sessions", sessions.sessions_page),
     path("usage", usage.usage_page),
     path("usage.csv", usage.usage_download),
-    path("export/<path:key>", downloads.export_session),
-    path("delete/<path:key>", deletion.delete_session),
+    re_path(r"^export/(?P<key>[^\0]+)\Z", downloads.export_session),
+    re_path(r"^delete/(?P<key>[^\0]+)\Z", deletion.delete_session),
 ]

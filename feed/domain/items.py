@@ -29,6 +29,11 @@ SHOWN_BETWEEN_CHAINS = frozenset(
     {ItemKind.PROMPT, ItemKind.MESSAGE, ItemKind.NOTICE, ItemKind.INTERRUPT, ItemKind.TURN_ERROR}
 )
 
+# After one of these an agent is at rest.
+CLOSING_KINDS = frozenset(
+    {ItemKind.SESSION_START, ItemKind.TURN_END, ItemKind.INTERRUPT, ItemKind.TURN_ERROR, ItemKind.SESSION_END}
+)
+
 _KEY_PREFIXES = {kind: f"{chr(ord('a') + place)}:" for place, kind in enumerate(ItemKind)}
 
 

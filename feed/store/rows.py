@@ -171,6 +171,9 @@ class Table(Generic[Row]):
     def delete(self, row_id: int) -> None:
         sql.execute(f"DELETE FROM {self._name} WHERE id = ?", (row_id,))
 
+    def delete_all(self, row_ids: Iterable[int]) -> None:
+        sql.execute_many(f"DELETE FROM {self._name} WHERE id = ?", [(row_id,) for row_id in row_ids])
+
 
 @lru_cache(maxsize=1024)
 def _update_statement(table: str, columns: tuple[str, ...]) -> str:

@@ -1,0 +1,158 @@
+"""One write: the sessions it touches, under one revision."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from feed.domain import clock
+from feed.domain.events import Event, Kind
+from feed.store import admission, event_log, projection, rollups, search_index, sql
+from feed.store.bodies import SessionBodies
+from feed.store.event_log import Group
+from feed.store.ledger import Ledger
+from feed.store.rows import ITEMS, SESSIONS, ItemChange, SessionRow
+from feed.store.workspace import Workspace
+
+_NEXT_REVISION = """
+    INSERT INTO feed_revision (id, number) VALUES (1, 1)
+    ON CONFLICT (id) DO UPDATE SET number = feed_revision.number + 1 RETURNING number
+"""
+_CLEARED_AT_ONCE = 500  # items
+
+
+class Batch:
+    """Use it inside `sql.transaction()`, and end with `save`."""
+
+    def __init__(self) -> None:
+        self.revision: int = sql.fetch(_NEXT_REVISION)[0][0]
+        self.now = clock.now()
+        self.ledger = Ledger(lambda key: work.session if (work := self.find(key)) else None)
+        self._open: dict[str, Workspace] = {}
+
+    def find(self, session_key: str) -> Workspace | None:
+        if session_key not in self._open:
+            self._load([session_key])
+        return self._open.get(session_key)
+
+    def _load(self, session_keys: Iterable[str]) -> None:
+        for session in SESSIONS.where_in("key IN", (key for key in session_keys if key not in self._open)):
+            self._open[session.key] = Workspace(session, self.revision, self.now)
+
+    def _create(self, session_key: str) -> Workspace:
+        session = SessionRow(0, session_key)
+        session.id = SESSIONS.insert(session)
+        work = self._open[session_key] = Workspace(session, self.revision, self.now)
+        return work
+
+    def add(self, events: list[Event]) -> None:
+        for event in events:
+            if event.kind is Kind.SESSION_ALIAS:
+                self._join(event.id, event.session_id)
+        by_session = self._by_session(events)
+        tombstones = admission.tombstones(by_session)
+        for key, arrived in by_session.items():
+            work = self._open.get(key)
+            cwd = work.session.cwd if work else ""
+            if admitted := admission.admit(arrived, cwd, tombstones.get(key), self.revision):
+                self._add_to(work or self._create(key), admitted)
+
+    def _by_session(self, events: list[Event]) -> dict[str, list[Event]]:
+        keys = {event.session_id for event in events}
+        self._load(keys)
+        aliases = _aliases(keys - self._open.keys())
+        self._load(aliases.values())
+        by_session = defaultdict(list)
+        for event in events:
+            key = aliases.get(event.session_id, event.session_id)
+            by_session[key].append(event if key == event.session_id else event._replace(session_id=key))
+        return by_session
+
+    def _add_to(self, work: Workspace, events: list[Event]) -> None:
+        if not (groups := event_log.append(work, events)):
+            return
+        session = work.session
+        project, had_usage = session.project, session.priced_responses or session.unpriced_responses
+        projection.project(work, groups)
+        if had_usage and session.project != project:
+            self.ledger.move(session.key, session)
+        if usage := [event for group in groups.values() for event in group.new if event.kind is Kind.USAGE]:
+            self.ledger.count(work, usage)
+
+    def _join(self, alias: str, session_key: str) -> None:
+        known = _aliases([alias, session_key])
+        session_key = known.get(session_key, session_key)
+        if not alias or alias == session_key or alias in known:
+            return
+        sql.execute(
+            "UPDATE feed_sessionalias SET session_key = ? WHERE session_key = ?", (session_key, alias)
+        )
+        sql.execute("INSERT INTO feed_sessionalias (alias, session_key) VALUES (?, ?)", (alias, session_key))
+        if not (former := self.find(alias)):
+            return
+        events = [
+            event for page in event_log.pages(former.session) for group in page.values() for event in group
+        ]
+        self.remove(former, keep_counts=False)
+        admission.bury(alias, self.revision)
+        target = self.find(session_key) or self._create(session_key)
+        self.ledger.move(alias, target.session)
+        self.add(events)
+
+    def remove(self, work: Workspace, keep_counts: bool) -> None:
+        self._clear(work, keep_counts)
+        for table in ("feed_event", "feed_body"):
+            sql.execute(f"DELETE FROM {table} WHERE session_id = ?", (work.session.id,))
+        SESSIONS.delete(work.session.id)
+        del self._open[work.session.key]
+
+    def rebuild(self, work: Workspace) -> None:
+        self._clear(work, keep_counts=False)
+        stored = work.session
+        work.reset()
+        work.save()
+        for page in event_log.pages(stored):
+            # A workspace for each page, so that a long session's bodies are not all held at once.
+            work = self._open[stored.key] = Workspace(work.session, self.revision, self.now)
+            projection.project(work, {subject: Group([], events) for subject, events in page.items()})
+            self._flush([work])
+
+    def _clear(self, work: Workspace, keep_counts: bool) -> None:
+        """Deletes a session's projections, all but its own row."""
+        self._flush([work])
+        session = work.session
+        while items := ITEMS.where("session_id = ? LIMIT ?", session.id, _CLEARED_AT_ONCE):
+            changes = [ItemChange(session, item, None) for item in items]
+            _unindex(session, changes)
+            if not keep_counts:
+                rollups.count_calls(changes)
+            ITEMS.delete_all(item.id for item in items)
+        for table in ("feed_agent", "feed_edit", "feed_finding"):
+            sql.execute(f"DELETE FROM {table} WHERE session_id = ?", (session.id,))
+
+    def save(self) -> None:
+        self.ledger.save()
+        self._flush(list(self._open.values()))
+
+    def _flush(self, workspaces: list[Workspace]) -> None:
+        bodies = {work.session.id: work.bodies for work in workspaces}
+        changes = [
+            change for work in workspaces for change in work.changes.values() if change.old or change.new
+        ]
+        if changes:
+            search_index.update(changes, lambda session_id, body: bodies[session_id].text(body))
+            rollups.count_calls(changes)
+        for work in workspaces:
+            work.save()
+
+
+def _unindex(session: SessionRow, changes: list[ItemChange]) -> None:
+    bodies = SessionBodies(session.id)
+    bodies.load(
+        {body for _, old, _ in changes if old for body in (old.input, old.output) if body is not None}
+    )
+    search_index.update(changes, lambda _, body: bodies.text(body))
+
+
+def _aliases(session_keys: Iterable[str]) -> dict[str, str]:
+    return dict(
+        sql.fetch_in("SELECT alias, session_key FROM feed_sessionalias WHERE alias IN", (), session_keys)
+    )

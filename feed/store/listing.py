@@ -1,0 +1,39 @@
+"""Sessions and calls a page at a time, for the JSON API."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from feed.domain.items import ItemKind
+from feed.store.models import Agent, Item, Session
+
+Position = tuple[int, int]  # the time and the row id of the last row on the page before
+
+
+def find_session(key: str) -> Session | None:
+    return None if "\0" in key else Session.objects.filter(key=key).first()
+
+
+def sessions(after: Position | None, limit: int) -> list[Session]:
+    """The last recorded first: an order that activity does not change, so paging skips none."""
+    rows = Session.objects.order_by("-pk")
+    return list((rows.filter(pk__lt=after[1]) if after else rows)[:limit])
+
+
+def calls(session: Session, after: Position | None, limit: int) -> list[Item]:
+    rows = Item.objects.filter(session=session, kind=ItemKind.CALL).order_by("at", "pk")
+    if after:
+        rows = rows.filter(Q(at__gt=after[0]) | Q(at=after[0], pk__gt=after[1]))
+    return list(rows[:limit])
+
+
+def agents_of(session_ids: Iterable[int]) -> dict[int, list[Agent]]:
+    found = defaultdict(list)
+    for agent in Agent.objects.filter(session_id__in=session_ids).order_by("key"):
+        found[agent.session_id].append(agent)
+    return found
+
+
+def session_keys(session_ids: Iterable[int]) -> dict[int, str]:
+    return dict(Session.objects.filter(pk__in=session_ids).values_list("pk", "key"))

@@ -1,0 +1,39 @@
+"""Keeps one loop finding for each agent that has a loop among its recent calls."""
+
+from itertools import takewhile
+
+import orjson
+
+from feed.domain.events import Status
+from feed.domain.findings import LOOP_WINDOW, FindingKind, Step, find_loop
+from feed.domain.items import ItemKind
+from feed.store import sql
+from feed.store.workspace import Workspace
+
+_RECENT = f"""
+    SELECT {", ".join(Step._fields)}, kind FROM feed_item WHERE session_id = ? AND agent_id = ?
+    AND kind IN ('call', 'prompt') ORDER BY at DESC, key DESC LIMIT {LOOP_WINDOW}
+"""
+_OURS = "FROM feed_finding WHERE session_id = ? AND kind = ? AND agent_id = ?"
+
+
+def look(work: Workspace) -> None:
+    telling = (row for row in work.changed_rows() if row.kind in (ItemKind.CALL, ItemKind.PROMPT))
+    for agent_id in {row.agent_id for row in telling if row.status != Status.IN_PROGRESS}:
+        _look_at(work, agent_id)
+
+
+def _look_at(work: Workspace, agent_id: str) -> None:
+    recent = takewhile(lambda row: row[-1] == "call", sql.fetch(_RECENT, (work.session.id, agent_id)))
+    loop = find_loop([Step(*row[:-1]) for row in recent][::-1])
+    ours = (work.session.id, FindingKind.LOOP.value, agent_id)
+    known = sql.fetch(f"DELETE {_OURS} RETURNING at, evidence", ours)
+    if loop is None:
+        return
+    call_ids = [step.client_id for step in loop.calls]
+    # A long loop's first calls leave the window, but it is the same loop, and is announced once.
+    began = [at for at, evidence in known if call_ids[0] in orjson.loads(evidence)]
+    sql.execute(
+        "INSERT INTO feed_finding (session_id, kind, agent_id, message, evidence, at, live) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (*ours, loop.message, orjson.dumps(call_ids).decode(), min([loop.at, *began]), loop.live),
+    )

@@ -1,0 +1,129 @@
+"""One session during one write transaction: its rows are written through here, which notes what changed."""
+
+from typing import Any
+
+import orjson
+
+from feed.domain.events import Status
+from feed.domain.items import ItemKind, item_key
+from feed.domain.state import State
+from feed.store.bodies import SessionBodies
+from feed.store.rows import AGENTS, ITEMS, SESSIONS, AgentRow, ItemChange, ItemRow, SessionRow
+
+# The partial index on markers is used only by a query that spells its condition the same way.
+MARKERS = "NOT (kind = 'call')"
+
+_RECORDED = (
+    *("id", "key", "dismissed_at", "cost", "priced_responses", "unpriced_responses"),
+    *("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"),
+)
+
+
+class Workspace:
+    def __init__(self, session: SessionRow, revision: int, now: int) -> None:
+        self.session = session
+        self.revision = revision
+        self.now = now
+        self.bodies = SessionBodies(session.id)
+        self.claims: dict[str, Any] = orjson.loads(session.claims)
+        self.changes: dict[int, ItemChange] = {}
+        self.agents: dict[str, AgentRow] = {}  # those touched
+        # Open calls that were closed at or after this time may now have another end.
+        self.recheck_from: int | None = None
+        self.was_expired = session.deadline is None and session.state == State.ENDED
+        self._session_before = SESSIONS.values(session)
+        self._agents_before: dict[str, tuple[Any, ...]] = {}
+
+    def items(self, condition: str, *parameters: Any) -> list[ItemRow]:
+        return ITEMS.where(f"session_id = ? AND {condition}", self.session.id, *parameters)
+
+    def item(self, kind: ItemKind, client_id: str) -> ItemRow | None:
+        found = self.items("key = ?", item_key(kind, client_id)) if client_id else None
+        return found[0] if found else None
+
+    def add(self, item: ItemRow) -> ItemRow:
+        item = ItemRow(ITEMS.insert(item), *item[1:])
+        self._note(None, item)
+        return item
+
+    def change(self, item: ItemRow, **fields: Any) -> ItemRow:
+        changed = {name: value for name, value in fields.items() if getattr(item, name) != value}
+        if not changed:
+            return item
+        if item.revision != self.revision:
+            changed["revision"] = self.revision
+        ITEMS.update(item.id, changed)
+        new = item._replace(**changed)
+        self._note(item, new)
+        return new
+
+    def drop(self, item: ItemRow) -> None:
+        ITEMS.delete(item.id)
+        self.session.reset_revision = self.revision
+        self._note(item, None)
+
+    def _note(self, old: ItemRow | None, new: ItemRow | None) -> None:
+        for item, sign in ((old, -1), (new, 1)):
+            if item is not None:
+                item_id = item.id
+                self._count(item, sign)
+        earlier = self.changes.get(item_id)
+        self.changes[item_id] = ItemChange(self.session, earlier.old if earlier else old, new)
+
+    def _count(self, item: ItemRow, sign: int) -> None:
+        session = self.session
+        if item.kind == ItemKind.CALL:
+            session.call_count += sign
+            session.failure_count += sign * (item.status == Status.FAILURE)
+            if item.agent_id:
+                self.agent(item.agent_id).call_count += sign
+        if not item.agent_id:
+            session.model_ms += sign * item.model_ms
+            session.tool_ms += sign * item.tool_ms
+            session.waiting_ms += sign * item.waiting_ms
+
+    def changed_rows(self) -> list[ItemRow]:
+        """Every changed item, both as it was and as it is."""
+        return [row for _, old, new in self.changes.values() for row in (old, new) if row]
+
+    def recheck(self, since: int) -> None:
+        self.recheck_from = since if self.recheck_from is None else min(since, self.recheck_from)
+
+    def agent(self, key: str) -> AgentRow:
+        """The subagent's row, made if need be. Changes to it are saved with the session."""
+        if key not in self.agents and not self.touch_agents("key = ?", key):
+            agent = self.agents[key] = AgentRow(0, self.session.id, key)
+            agent.id = AGENTS.insert(agent)
+            self._agents_before[key] = ()
+        return self.agents[key]
+
+    def touch_agents(self, condition: str, *parameters: Any) -> list[AgentRow]:
+        found = AGENTS.where(f"session_id = ? AND {condition}", self.session.id, *parameters)
+        for agent in found:
+            if agent.key not in self.agents:
+                self.agents[agent.key] = agent
+                self._agents_before[agent.key] = AGENTS.values(agent)
+        return [self.agents[agent.key] for agent in found]
+
+    def save_agents(self) -> None:
+        for key, agent in self.agents.items():
+            if AGENTS.values(agent) != self._agents_before[key]:
+                agent.revision = self.revision
+                self._agents_before[key] = values = AGENTS.values(agent)
+                AGENTS.update(agent.id, dict(zip(AGENTS.columns[3:], values[3:], strict=True)))
+
+    def save(self) -> None:
+        session = self.session
+        session.claims = orjson.dumps(self.claims, option=orjson.OPT_SORT_KEYS).decode()
+        if self.changes or self.agents or SESSIONS.values(session) != self._session_before:
+            session.revision = self.revision
+        if changed := SESSIONS.differences(self._session_before, SESSIONS.values(session)):
+            SESSIONS.update(session.id, changed)
+        self._session_before = SESSIONS.values(session)
+        self.changes = {}
+
+    def reset(self) -> None:
+        """Forgets all that events say of the session. Usage and a dismissal are records, and stay."""
+        kept = {name: getattr(self.session, name) for name in _RECORDED}
+        self.session = SessionRow(**kept, reset_revision=self.revision)
+        self.claims = {name: self.claims[name] for name in ("stated_usage",) if name in self.claims}
