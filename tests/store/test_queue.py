@@ -1,0 +1,67 @@
+import threading
+
+import pytest
+from django.db import OperationalError
+
+from feed.store import queue
+from feed.store.models import Session
+from feed.store.queue import StoreUnavailable, WriteQueue
+from tests.events import prompt
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def writes():
+    writes = WriteQueue()
+    yield writes
+    writes.close()
+
+
+def hold(writes):
+    """Keeps the writer busy until the returned event is set."""
+    busy, release = threading.Event(), threading.Event()
+    writes.submit([], lambda: (busy.set(), release.wait(30)))
+    busy.wait(30)
+    return release
+
+
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+def stored():
+    return sorted(Session.objects.values_list("key", flat=True))
+
+
+def test_one_jobs_fault_does_not_cost_those_committed_with_it(writes):
+    release = hold(writes)
+    writes.submit([prompt(0, session_id="before")])
+    bad = writes.submit([prompt(0, session_id="bad")], raising(KeyError("slip")))
+    writes.submit([prompt(0, session_id="after")])
+    release.set()
+    writes.close()
+    assert isinstance(bad.exception(), KeyError)
+    assert stored() == ["after", "before"]
+
+
+def test_a_database_fault_is_named_until_a_write_succeeds(writes):
+    failed = writes.submit([prompt(0)], raising(OperationalError("database or disk is full")))
+    assert isinstance(failed.exception(30), StoreUnavailable)
+    assert (writes.problem, stored()) == ("database or disk is full", [])
+    writes.submit([prompt(0)]).result(30)
+    assert (writes.problem, stored()) == ("", ["s1"])
+
+
+def test_a_full_queue_refuses_new_work_and_keeps_what_it_has(writes, monkeypatch):
+    monkeypatch.setattr(queue, "MOST_WAITING", 2)
+    release = hold(writes)
+    writes.submit([prompt(0)])
+    refused = writes.submit([prompt(0, session_id="late")])
+    release.set()
+    writes.close()
+    assert isinstance(refused.exception(), StoreUnavailable)
+    assert stored() == ["s1"]

@@ -1,0 +1,83 @@
+from urllib.parse import quote
+
+import pytest
+
+from feed.domain.events import Kind, Tokens
+from feed.store import writer
+from tests.events import call, event, prompt
+
+pytestmark = pytest.mark.django_db
+
+
+def all_pages(client, path, name):
+    rows, cursor = [], ""
+    while cursor is not None:
+        page = client.get(path, {"limit": 2, "cursor": cursor}).json()
+        rows += page[name]
+        cursor = page["next"]
+    return [row["id"] for row in rows]
+
+
+def test_a_session_and_its_calls(client):
+    writer.record(
+        [
+            prompt(0, branch="main"),
+            *call(1, "a", input={"command": "ls"}, output="cart.py", agent_id="sub"),
+            event(Kind.AGENT, 1, agent_id="sub", agent_type="Explore", title="Survey", spawned_by="spawn"),
+            event(Kind.USAGE, 2, id="r", model="no-such-model", tokens=Tokens(1, 2, 3, 4)),
+        ]
+    )
+    session = client.get("/api/sessions/s1").json()
+    assert client.get("/api/sessions").json() == {"sessions": [session], "next": None}
+    assert (session["title"], session["project"], session["branch"]) == ("Fix the cart", "shop", "main")
+    assert (session["started_at"], session["cost_usd"]) == ("2026-03-02T09:00:00.000Z", None)
+    assert session["tokens"] == {"input": 1, "cache_read": 2, "cache_write": 3, "output": 4}
+    assert session["agents"] == [{"id": "sub", "type": "Explore", "title": "Survey", "spawned_by": "spawn"}]
+    assert client.get("/api/sessions/s1/calls").json()["calls"] == [
+        {
+            "id": "a",
+            "session_id": "s1",
+            "agent_id": "sub",
+            "tool_name": "Bash",
+            "status": "success",
+            "started_at": "2026-03-02T09:00:01.000Z",
+            "duration_ms": 100,
+            "input": {"command": "ls"},
+            "output": "cart.py",
+        }
+    ]
+
+
+def test_paging_gives_every_row_once_though_times_tie(client):
+    writer.record([one for name in "abcde" for one in call(1, name)])
+    writer.record([prompt(0, session_id=name) for name in "wxyz"])
+    assert all_pages(client, "/api/sessions/s1/calls", "calls") == list("abcde")
+    assert all_pages(client, "/api/sessions", "sessions") == [*"zyxw", "s1"]
+
+
+@pytest.mark.parametrize("key", ["a/b", "with space?#%", "会话"])
+def test_any_id_can_be_asked_for(client, key):
+    writer.record(call(1, "a", session_id=key))
+    assert client.get(f"/api/sessions/{quote(key, safe='')}").json()["id"] == key
+    assert client.get(f"/api/sessions/{quote(key, safe='')}/calls").json()["calls"][0]["session_id"] == key
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [
+        ("/api/sessions?limit=0", 400, "limit"),
+        ("/api/sessions?limit=1001", 400, "limit"),
+        ("/api/sessions?limit=ten", 400, "limit"),
+        ("/api/sessions?cursor=%00", 400, "cursor"),
+        ("/api/sessions/none", 404, "no session"),
+        ("/api/sessions/%00/calls", 404, "no session"),
+    ],
+)
+def test_a_bad_request_names_its_cause(client, path, status, cause):
+    reply = client.get(path)
+    assert reply.status_code == status
+    assert cause in reply.json()["error"]
+
+
+def test_only_reading_is_allowed(client):
+    assert client.post("/api/sessions").status_code == 405
