@@ -43,7 +43,8 @@ def opening(text: str, phrases: Sequence[Phrase] = ()) -> list[Piece]:
     shown = _BLANKS.sub(" ", text[: 4 * _LENGTH]).strip()
     if len(shown) > _LENGTH or len(text) > 4 * _LENGTH:
         shown = f"{shown[:_LENGTH]}…"
-    pieces, done = [], 0
+    pieces: list[Piece] = []
+    done = 0
     for start, end in sorted(_spans(shown, phrases)):
         if end > done:
             pieces += Piece(shown[done:start]), Piece(shown[max(start, done) : end], marked=True)

@@ -14,7 +14,7 @@ from feed.domain.chains import chain_tool_summary
 from feed.domain.items import ItemKind
 from feed.domain.test_runs import TestResult
 from feed.sources.registry import LABELS
-from feed.store import changes, listing, transcript
+from feed.store import diffs, listing, transcript
 from feed.store.models import Agent, Item, Session
 from feed.templatetags.formats import duration, money, tokens
 
@@ -60,7 +60,7 @@ def _facts(session: Session) -> list[str]:
 
 
 def _changes(session: Session) -> Iterator[str]:
-    if files := changes.changed_files(session, 0, _MOST_FILES):
+    if files := diffs.changed_files(session, 0, _MOST_FILES):
         yield "### Changes\n\n"
         for file in files:
             yield f"- {_code(file.path.removeprefix(f'{session.cwd}/'))} +{file.added} −{file.removed}\n"

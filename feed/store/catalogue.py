@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Case, F, Q, When
-from django.db.models.expressions import Combinable
+from django.db.models import Case, Expression, F, Q, When
 from django.db.models.functions import Lower
 
 from feed.store import sql
 from feed.store.models import Session
 
-SORTS: dict[str, Combinable] = {
+SORTS: dict[str, Expression | F] = {
     "title": Lower("title"),
     "project": Lower("project"),
     "calls": F("call_count"),

@@ -1,4 +1,5 @@
 import os
+import sys
 from collections.abc import Iterator
 from datetime import UTC
 from pathlib import Path
@@ -35,7 +36,7 @@ def export(sessions: tuple[str, ...], form: str, zone: str | None, output: Path 
     lines = _usage(zone) if form == "csv" else _sessions(sessions, form)
     data = (line.encode() for line in lines)
     if output is None:
-        click.get_binary_stream("stdout").writelines(data)
+        sys.stdout.buffer.writelines(data)
         return
     try:
         with open(output, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
