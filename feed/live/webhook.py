@@ -16,6 +16,7 @@ from feed.store import notifications
 from feed.store.notifications import Due
 from feed.store.queue import StoreUnavailable, writes
 from feed.templatetags.formats import session_url
+from feed.views import wording
 
 _POLL_SECONDS = 1
 _TIMEOUT_SECONDS = 10
@@ -44,8 +45,8 @@ async def send_due(client: httpx2.AsyncClient) -> None:
 
 def message(due: Due) -> dict[str, Any]:
     session = due.session
-    place = " · ".join(filter(None, [session.person, session.machine, session.project, session.branch]))
-    heading = (session.title or f"Session {session.key[:8]}") + (f" ({place})" if place else "")
+    place = wording.place(session)
+    heading = wording.title(session) + (f" ({place})" if place else "")
     lines = [heading, due.reason.text]
     if settings.OBSERVATORY_PUBLIC_URL:
         lines.append(settings.OBSERVATORY_PUBLIC_URL + session_url(session.key))

@@ -5,9 +5,10 @@ from urllib.parse import quote
 
 from django.template.loader import render_to_string
 
+from feed.domain import clock
 from feed.domain.attention import FINDING_LABELS
 from feed.domain.findings import FindingKind
-from feed.domain.state import LIVE_STATES, State
+from feed.domain.state import LIVE_STATES, State, WaitKind
 from feed.store import board, findings
 from feed.store.findings import Found
 from feed.store.models import Item, Session
@@ -31,6 +32,7 @@ class _Share(NamedTuple):
 def render_header(session: Session) -> str:
     found = findings.for_sessions([session]).get(session.pk, [])
     waits = board.reasons([session], {}).get(session.pk, [])
+    open_ms = _open_wait_ms(session)
     used = session.input_tokens + session.cache_read_tokens + session.cache_write_tokens
     context = {
         "session": session,
@@ -41,7 +43,8 @@ def render_header(session: Session) -> str:
         "tokens": used + session.output_tokens,
         "cost": wording.cost(session),
         "context_percent": _context_percent(session),
-        "shares": _time_shares(session),
+        "shares": _time_shares(session, open_ms),
+        "waiting_from": session.state_since - session.waiting_ms * clock.MILLISECOND if open_ms else None,
         "wait": waits[0] if waits else None,
         "stalled": session.state == State.STALLED,
         "files": wording.files(session),
@@ -56,7 +59,7 @@ def render_header(session: Session) -> str:
 
 
 def _facts(session: Session) -> list[str]:
-    facts = [session.person, session.machine, session.project, session.branch, wording.client(session)]
+    facts = [session.project, session.branch, session.person, session.machine, wording.client(session)]
     return [fact for fact in [*facts, session.model] if fact]
 
 
@@ -66,11 +69,18 @@ def _context_percent(session: Session) -> int | None:
     return min(100, round(100 * session.context_tokens / session.context_window))
 
 
-def _time_shares(session: Session) -> list[_Share]:
+def _open_wait_ms(session: Session) -> int:
+    """The stored total takes a wait in only once it is answered. After an error, no turn is going on."""
+    if session.state != State.NEEDS_YOU or session.wait_kind == WaitKind.ERROR:
+        return 0
+    return max(0, clock.now() - session.state_since) // clock.MILLISECOND
+
+
+def _time_shares(session: Session, open_wait_ms: int) -> list[_Share]:
     parts = [
         ("model", "model", session.model_ms),
         ("tools", "tools", session.tool_ms),
-        ("waiting", "waiting for you", session.waiting_ms),
+        ("waiting", "waiting for you", session.waiting_ms + open_wait_ms),
     ]
     total = sum(ms for _, _, ms in parts)
     shares, left = [], 0.0
@@ -88,4 +98,11 @@ def _finding(session: Session, found: Found) -> dict[str, Any]:
         tone = "bad"
     else:
         tone = "warn" if found.live or kind == FindingKind.UNTESTED_EDITS else "dim"
-    return {"label": FINDING_LABELS[kind], "message": found.message, "tone": tone, "links": links}
+    is_named = kind in (FindingKind.LOOP, FindingKind.CONFLICT)  # the others' messages say what they are
+    return {
+        "label": FINDING_LABELS[kind],
+        "is_named": is_named,
+        "message": found.message,
+        "tone": tone,
+        "links": links,
+    }

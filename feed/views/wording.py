@@ -43,6 +43,10 @@ def title(session: Session) -> str:
     return session.title or f"Session {session.key[:8]}"
 
 
+def place(session: Session) -> str:
+    return " · ".join(filter(None, [session.project, session.branch, session.person, session.machine]))
+
+
 def client(session: Session) -> str:
     return LABELS.get(session.source, session.source)
 

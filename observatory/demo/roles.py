@@ -22,7 +22,7 @@ def works(actor: Actor, first: Task) -> Iterator[None]:
         actor.prompt(task.prompt)
         scenes.solve(actor, task)
         scenes.conclude(actor, task)
-        actor.wait(actor.random.uniform(4, 9))
+        actor.wait(actor.random.choice([0, 0, 0, 25]))  # the next prompt is mostly queued already
         yield
 
 

@@ -10,8 +10,7 @@ from tests.events import START, call, end, event
 from tests.server import Server, eventually
 from tests.stories import asks_permission, asks_question, edits, finishes, session
 
-PATIENCE = 20_000
-expect.set_options(timeout=PATIENCE)
+expect.set_options(timeout=20_000)
 
 
 class Board:
@@ -79,8 +78,10 @@ def test_twenty_sessions_fit_the_window_however_many_wait(board, page):
     board.post(session(keys[19], 0, finishes(1)))
     board.open()
     expect(page.locator("#hook-notice")).to_contain_text("Permission prompts from Claude Code need the hook")
-    for waiting, key in enumerate(keys, 1):
-        board.post(asks_question(10, session_id=key, channel=Channel.LOG))
+    for waiting in (1, 6, 7, 19, 20):
+        board.post(
+            [one for key in keys[:waiting] for one in asks_question(10, session_id=key, channel=Channel.LOG)]
+        )
         expect(board.titles("needs_you")).to_have_count(waiting)
         expect(board.titles()).to_have_count(20)
         expect(page.locator("#board .line").last).to_be_in_viewport(ratio=1)

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import takewhile
+
 import pytest
 
 from feed.domain import clock
@@ -6,8 +9,9 @@ from feed.domain.state import State, WaitKind
 from feed.store import board, findings, writer
 from feed.store.models import Session
 from observatory.demo import cast
+from observatory.demo.clients import HomeMade
 from observatory.demo.player import Player
-from tests.events import START, at
+from tests.events import START
 
 pytestmark = pytest.mark.django_db
 
@@ -31,14 +35,13 @@ def test_twenty_agents_show_every_state_and_finding_all_the_time(set_clock):
     assert any(session.unpriced_responses for session in sessions)
 
 
-def test_no_agent_is_silent_for_long_enough_to_leave_the_board():
-    player = Player(START)
-    while player.take_due(at(11.9 * 3600)):
-        pass
-    later = set()
-    while events := player.take_due(at(12.1 * 3600)):
-        later |= {event.session_id for event in events}
-    assert len(later) == 20
+def test_the_resting_agents_are_still_there_the_next_day(set_clock, monkeypatch):
+    monkeypatch.setattr(cast, "_ACTIVE", [])
+    set_clock(25 * 3600)
+    due = takewhile(lambda cue: cue.due <= clock.now(), cast.cues(START))
+    writer.record(cue.event for cue in due if cue.event.source != HomeMade.source)
+    states = Counter(line.session.state for line in board.whole().lines)
+    assert states == {"stalled": 1, "finished": 5, "ended": 1}
 
 
 def test_the_history_covers_two_weeks_and_stays_off_the_board(set_clock):

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import socket
+from http.client import parse_headers
 
 import httpx2
 import pytest
@@ -9,7 +11,7 @@ from feed.live import webhook
 from feed.store import notifications, writer
 from feed.store.queue import writes
 from tests.events import event
-from tests.stories import asks_permission, asks_question, edits, fails_again, session
+from tests.stories import DEPLOY, asks_permission, asks_question, edits, fails_again, session
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("set_clock")]
 DAY = 86_400
@@ -142,3 +144,24 @@ def test_a_claim_whose_process_died_is_taken_over(receiver, set_clock):
     assert receiver.poll() == 0
     set_clock(131)
     assert receiver.poll() == 1
+
+
+def test_the_server_posts_a_wait_and_takes_in_events_while_the_receiver_hangs(start_server):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/hook"
+        server = start_server("--no-watch", OBSERVATORY_WEBHOOK_URL=url)
+        request = {
+            "session_id": "a",
+            "hook_event_name": "PermissionRequest",
+            "tool_name": "Bash",
+            "tool_input": DEPLOY,
+        }
+        assert server.http.post("/hooks/claude-code", json=request).status_code == 204
+        with listener.accept()[0] as connection, connection.makefile("rb") as posted:
+            assert posted.readline() == b"POST /hook HTTP/1.1\r\n"
+            body = posted.read(int(parse_headers(posted)["Content-Length"]))
+            assert (
+                server.http.post("/hooks/claude-code", json=request | {"session_id": "b"}).status_code == 204
+            )
+    assert json.loads(body)["text"].endswith("Approve Bash: `make deploy`")

@@ -39,6 +39,11 @@ def test_it_splits_the_time():
     assert "model 10s tools 20s waiting for you 30s" in text_of(header(asks_permission(10), answered))
 
 
+def test_a_wait_counts_towards_the_time_before_it_is_answered():
+    markup = header(asks_permission(10))
+    assert re.findall(r'<rect class="(\w+)".*?width="(\d+)', markup) == [("model", "10"), ("waiting", "89")]
+
+
 def test_it_says_what_is_asked_and_since_when():
     assert "Approve Bash: make deploy since 2026-03-02 09:01" in text_of(header(asks_permission(70)))
 

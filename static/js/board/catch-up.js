@@ -25,7 +25,7 @@ function opening(from) {
 
 export function showCatchUp() {
   if (leftAt && Date.now() - leftAt > GLANCE_MS) away = { from: leftAt, until: Infinity };
-  const happenedMeanwhile = (line) => away.from < sinceMs(line) && sinceMs(line) <= away.until;
+  const happenedMeanwhile = (line) => !away.from || (away.from < sinceMs(line) && sinceMs(line) <= away.until);
   const lines = allLines();
   const news = new Set(lines.filter((line) => needsYou(line) || isFinished(line)).filter(happenedMeanwhile));
   for (const line of lines) line.toggleAttribute("data-new", away.from > 0 && news.has(line));
@@ -41,7 +41,7 @@ export function showCatchUp() {
   if (shown === `${away.from} ${counts}`) return;
   shown = `${away.from} ${counts}`;
   const parts = counts.flatMap((text) => [" · ", element("b", { textContent: text })]).slice(1);
-  byId("catch-up").replaceChildren(...opening(away.from), ...(parts.length ? parts : ["nothing new"]));
+  byId("catch-up").replaceChildren(...opening(away.from), ...(parts.length ? parts : [away.from ? "nothing new" : "nothing has finished or needs you"]));
 }
 
 function onLookChange() {

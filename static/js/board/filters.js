@@ -1,6 +1,11 @@
 // Filters hide lines, and live in the URL.
 
-import { allLines, byId, needsYou, setText } from "./lines.js";
+import { allLines, byId, needsYou, setText, shownLines } from "./lines.js";
+
+// In lines: what a window of 900 pixels has room for, and the height of a reason beneath one.
+const ROOM = 24.5;
+const REASON_HEIGHT = 0.7;
+const MUST_FIT = 20;
 
 const form = byId("filters");
 const selects = [...form.querySelectorAll("select")];
@@ -24,6 +29,12 @@ function offerChoices(select, lines, chosen) {
   select.hidden = "optional" in select.dataset && select.length === 1;
 }
 
+function fitTheWindow() {
+  const reasons = document.querySelectorAll(".line:not([hidden]) .reason").length;
+  const height = Math.min(shownLines().length, MUST_FIT) + reasons * REASON_HEIGHT;
+  byId("board-tools").toggleAttribute("data-crowded", height > ROOM);
+}
+
 export function applyFilters() {
   const query = new URLSearchParams(location.search);
   const lines = allLines();
@@ -41,6 +52,7 @@ export function applyFilters() {
   setText(byId("filtered-out"), missed ? `${missed} hidden by the filters` : "");
   byId("board-empty").hidden = lines.some((line) => !line.hidden);
   setText(byId("board-empty"), lines.length ? "No session matches the filters." : "No sessions in the last day.");
+  fitTheWindow();
 }
 
 function choose(values) {
