@@ -65,7 +65,8 @@ _SHAPES = re.compile(
 # A word that must be in the lowered text, and patterns whose group is a credential.
 _IN_CONTEXT = {
     "://": (
-        rb"""://[^\s/:@"'<>]{0,128}+:(?!\d+[/?#,)])([^\s"'<>]{1,128}?)@(?!sha256:|[^\s@"':,]{0,64}(?<!/)@)""",
+        rb"://(?=[^@]{1,256}+@)"  # quick to refuse the usual URL
+        rb"""[^\s/:@"'<>]{0,128}+:(?!\d+[/?#,)])([^\s"'<>]{1,128}?)@(?!sha256:|[^\s@"':,]{0,64}(?<!/)@)""",
         rb"://([a-z0-9]{32,128}+)@",
         rb"://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
         rb"=(?:(?<=[?&](?:key|sig)=)|(?<=-signature=))([\w%+/-]{20,})",
