@@ -132,6 +132,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="GatewayLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("session_key", models.TextField()),
+                ("at", models.BigIntegerField(db_index=True)),
+                ("fingerprint", models.TextField()),
+                ("calls", models.TextField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["key", "at"], name="gateway_link_latest")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("key", "session_key"), name="gateway_link_key")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="HeardRow",
             fields=[
                 (
@@ -207,6 +229,8 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(fields=["last_event_at"], name="session_recent"),
+                    models.Index(fields=["project"], name="session_project"),
+                    models.Index(fields=["source"], name="session_source"),
                     models.Index(
                         condition=models.Q(("deadline__isnull", False)),
                         fields=["deadline"],
