@@ -1,4 +1,5 @@
 from feed.store.models.erasure import PendingErasure
+from feed.store.models.gateway import GatewayLink
 from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, UnreadableRow
 from feed.store.models.notifications import Notification
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
@@ -11,6 +12,7 @@ __all__ = [
     "Edit",
     "EventRow",
     "Finding",
+    "GatewayLink",
     "HeardRow",
     "HistoryRow",
     "Item",
