@@ -83,7 +83,7 @@ class Event(NamedTuple):
     status: Status | None = None
     duration_ms: int | None = None  # only where the client measured it
     note: str = ""  # a few words shown beside a call, such as why it was dropped
-    # True on every call event of a client whose hooks have no call ids. Each then has `tool_name` and `input`.
+    # On every call event of a client whose hooks have no call ids. Each then has `tool_name` and `input`.
     matched_by_input: bool = False
     # A presumed `status` yields to a stated one. Presumed usage, whose id no other channel shares, counts
     # only while its session has no other.

@@ -72,6 +72,11 @@ def find_loop(steps: Sequence[Step]) -> Loop | None:
     return None
 
 
+def tested_folder(cwd: str) -> str:
+    """How the paths that tests could cover begin. Plans, notes and scratch files lie elsewhere."""
+    return cwd and cwd.rstrip("/") + "/"
+
+
 def quoted(text: str) -> str:
     """Marks a command or a path in a message."""
     return "`" + text.replace("`", "'") + "`"

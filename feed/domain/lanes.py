@@ -74,10 +74,8 @@ def spend(busy_until: int | None, item: Timed) -> Spent:
 def _spend_on_call(reached: int, thinking: int, call: Timed) -> Spent:
     ended_at = call.ended_at or call.ran_at or call.at
     asks = call.tool_kind in _PERSON_ANSWERS
-    if asks or (call.asked_at is not None and call.ran_at is None):
-        ran_at = ended_at
-    else:
-        ran_at = call.ran_at or call.at
+    only_waited = asks or (call.asked_at is not None and call.ran_at is None)
+    ran_at = ended_at if only_waited else call.ran_at or call.at
     waiting = _ms(ran_at - reached) if asks or call.asked_at is not None else 0
     # Without an end of its own, a call may have died long before its turn was seen to end.
     running = _ms(ended_at - max(ran_at, reached)) if call.settled else 0

@@ -200,7 +200,8 @@ def _duration(ends: Sequence[Event], beginnings: Sequence[Event]) -> int | None:
     measured = [(TRUST[end.channel], end.duration_ms) for end in ends if end.duration_ms is not None]
     if measured:
         return max(0, max(measured)[1])
-    for end in ends:
+    # A client without call ids logs one end for a whole parallel batch; its hooks time each call.
+    for end in sorted(ends, key=lambda end: end.matched_by_input and end.channel is Channel.LOG):
         beginning = next((event for event in beginnings if event.channel is end.channel), None)
         if beginning and end.at >= beginning.at:
             return round((end.at - beginning.at) / MILLISECOND)

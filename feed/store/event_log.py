@@ -1,20 +1,30 @@
 """The record: a session's events, filed by subject, with their bodies stored apart."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
 
 from feed.domain import pairing
 from feed.domain.digests import digest, short_hex
-from feed.domain.events import Event, Kind, from_record, to_record
+from feed.domain.events import Event, Kind, from_record
 from feed.store import sql
 from feed.store.bodies import SessionBodies
 from feed.store.rows import SessionRow
 from feed.store.workspace import Workspace
 
-_BODY_FIELDS = ("text", "input", "output")
+# What a turn's events have in common is stored once, as a body. It would be half of each row.
+_SHARED = ("source", "channel", "turn_id", "cwd", "branch", "model", "context_window", "machine", "person")
+_shared_values = attrgetter(*_SHARED)
+_OWN_FIELDS = [
+    (name, place, Event._field_defaults.get(name))
+    for place, name in enumerate(Event._fields)
+    if name not in (*_SHARED, "session_id", "at")
+]
+_BODY_FIELDS = ("text", "input", "output", "shared")
 _PAGE = 500  # subjects
 
 
@@ -83,31 +93,36 @@ def input_text(value: Any) -> str:
 
 
 def _encode(event: Event, bodies: SessionBodies, needed: set[int]) -> str:
-    record = to_record(event)
-    del record["session_id"], record["at"]
+    record = {name: event[place] for name, place, default in _OWN_FIELDS if event[place] != default}
+    if event.tokens is not None:
+        record["tokens"] = event.tokens._asdict()
+    if event.input is not None:
+        record["input"] = input_text(event.input)
+    record["shared"] = _shared_text(_shared_values(event))
     for field in _BODY_FIELDS:
         if field in record:
-            record[field] = bodies.digest_of(input_text(event.input) if field == "input" else record[field])
-            needed.add(record[field])
+            record[field] = body = bodies.digest_of(record[field])
+            needed.add(body)
     return orjson.dumps(record).decode()
 
 
+@lru_cache(maxsize=1024)
+def _shared_text(values: tuple[Any, ...]) -> str:
+    return orjson.dumps({name: value for name, value in zip(_SHARED, values, strict=True) if value}).decode()
+
+
 def _decode(
-    session_key: str, bodies: SessionBodies, stored: dict[str, Sequence[tuple[int, str]]]
+    session_key: str, bodies: SessionBodies, stored: Mapping[str, Sequence[tuple[int, str]]]
 ) -> dict[str, list[Event]]:
-    records = {
-        subject: [orjson.loads(data) | {"session_id": session_key, "at": at} for at, data in rows]
-        for subject, rows in stored.items()
-    }
-    with_bodies = [
-        (record, field)
-        for group in records.values()
-        for record in group
-        for field in _BODY_FIELDS
-        if field in record
-    ]
-    bodies.load({record[field] for record, field in with_bodies})
-    for record, field in with_bodies:
-        text = bodies.text(record[field])
-        record[field] = orjson.loads(text) if field == "input" else text
-    return {subject: [from_record(record) for record in group] for subject, group in records.items()}
+    records = {subject: [(at, orjson.loads(data)) for at, data in rows] for subject, rows in stored.items()}
+    flat = [record for group in records.values() for _, record in group]
+    bodies.load({record[field] for record in flat for field in _BODY_FIELDS if field in record})
+
+    def event(at: int, record: dict[str, Any]) -> Event:
+        record |= {field: bodies.text(record[field]) for field in _BODY_FIELDS if field in record}
+        if "input" in record:
+            record["input"] = orjson.loads(record["input"])
+        record.update(orjson.loads(record.pop("shared")), session_id=session_key, at=at)
+        return from_record(record)
+
+    return {subject: [event(*row) for row in group] for subject, group in records.items()}

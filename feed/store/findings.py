@@ -8,7 +8,7 @@ from posixpath import basename
 import orjson
 
 from feed.domain import clock
-from feed.domain.findings import CONFLICT_WINDOW, FindingKind, quoted
+from feed.domain.findings import CONFLICT_WINDOW, FindingKind, quoted, tested_folder
 from feed.domain.state import LIVE_STATES, State
 from feed.domain.test_runs import TestResult
 from feed.store.models import Agent, Edit, Finding, Item, Session
@@ -89,15 +89,17 @@ def _at_the_finish(sessions: dict[int, Session]) -> Iterator[tuple[int, Found]]:
     }
     for test in Item.objects.filter(pk__in=[pk for pk in doubtful if pk]).only("client_id", "argument", "at"):
         session = doubtful[test.pk]
-        proof = [(session.key, test.client_id)]
         if session.test_result == TestResult.FAILED:
+            proof = [(session.key, test.client_id)]
             message = f"The last test run failed: {quoted(test.argument)}"
             yield session.pk, Found(FindingKind.FAILING_TESTS, message, test.at, False, proof)
         if session.edited_after_tests:
-            later = Edit.objects.filter(session=session, at__gt=test.at).order_by("at")
-            edits = list(later.values_list("at", "item__client_id")[:_MOST_PROOFS])
-            proof = proof + [
-                (session.key, call_id) for call_id in dict.fromkeys(call_id for _, call_id in edits)
-            ]
-            message = f"Files were edited after the last test run, {quoted(test.argument)}"
-            yield session.pk, Found(FindingKind.UNTESTED_EDITS, message, edits[0][0], False, proof)
+            yield session.pk, _untested_edits(session, test)
+
+
+def _untested_edits(session: Session, test: Item) -> Found:
+    later = Edit.objects.filter(session=session, at__gt=test.at, path__startswith=tested_folder(session.cwd))
+    edits = dict(later.order_by("at").values_list("item__client_id", "at")[:_MOST_PROOFS])
+    proof = [(session.key, call_id) for call_id in (test.client_id, *edits)]
+    message = f"Files were edited after the last test run, {quoted(test.argument)}"
+    return Found(FindingKind.UNTESTED_EDITS, message, min(edits.values(), default=test.at), False, proof)

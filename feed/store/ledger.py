@@ -114,7 +114,7 @@ def _tokens(row: UsageRow) -> Tokens:
 
 
 def _merged(known: UsageRow, other: UsageRow) -> UsageRow:
-    """Counts grow while a response streams. A fork copies its parent's responses; the earlier one owns them."""
+    """Counts grow while a response streams. Of a session and its fork, the earlier owns the response."""
     owner = min(known, other, key=lambda row: (row.at, row.session_key))
     counts = Tokens(*map(max, _tokens(known), _tokens(other)))
     return owner._replace(

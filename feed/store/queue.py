@@ -44,7 +44,7 @@ class WriteQueue:
         self._closing = False
 
     def submit(self, events: Iterable[Event], then: Callable[[], object] | None = None) -> Future[None]:
-        """The future resolves after the commit. `then` runs in the same transaction, again if that is retried."""
+        """The future resolves after the commit. `then` runs in the same transaction, and in any retry."""
         job = _Job(list(events), then, Future())
         # Once queued it is written, whether or not anyone still waits for it.
         job.done.set_running_or_notify_cancel()

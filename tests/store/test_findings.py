@@ -129,6 +129,8 @@ def test_these_are_no_conflict(step, other):
         ([edit(), shell("pytest | tail -0")], "unknown", []),
         ([PASSING, edit()], "passed", ["untested_edits"]),
         ([PASSING, edit(status=Status.FAILURE)], "passed", []),
+        ([PASSING, edit("/home/dev/plans/next.md")], "passed", []),
+        ([edit(), shell("pytest", output="Started job 1", run_in_background=True)], "unknown", []),
         ([edit()], "", []),
     ],
 )

@@ -5,7 +5,7 @@ from django.db import connection
 
 from feed.domain import clock
 from feed.domain.events import Channel, Kind, Status, Tokens
-from feed.store import rows, writer
+from feed.store import bodies, rows, writer
 from feed.store.models import Agent, Body, EventRow, Item, Session, Usage
 from tests import recorded
 from tests.events import at, call, end, event, prompt, start
@@ -43,7 +43,8 @@ def test_hooks_and_log_merge_into_one_call_with_each_body_stored_once():
     writer.record([*hooks, start(1, "a", input=command, **LOG), end(2, "a", output="x", **LOG)])
     (merged,) = recorded.calls().values()
     assert (merged.at, merged.duration_ms, merged.argument) == (at(1), 30, "ls")
-    assert Body.objects.count() == 2
+    texts = list(bodies.read(Body.objects.values_list("session_id", "digest")).values())
+    assert (texts.count('{"command":"ls"}'), texts.count("x")) == (1, 1)
 
 
 def test_a_repeat_stores_and_changes_nothing():

@@ -61,6 +61,8 @@ class Session(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["last_event_at"], name="session_recent"),
+            models.Index(fields=["project"], name="session_project"),
+            models.Index(fields=["source"], name="session_source"),
             models.Index(fields=["deadline"], name="session_deadline", condition=Q(deadline__isnull=False)),
         ]
 

@@ -5,9 +5,15 @@ from collections.abc import Sequence
 
 from feed.domain.edits import FileEdit
 from feed.domain.events import Status
+from feed.domain.findings import tested_folder
 from feed.store import sql
 from feed.store.rows import ItemRow
 from feed.store.workspace import Workspace
+
+_REMOVAL = """
+    DELETE FROM feed_edit WHERE session_id = ? AND at = ? AND item_id = ? RETURNING path, added, removed
+"""
+_ANY_EDIT = "SELECT 1 FROM feed_edit WHERE session_id = ?"
 
 
 def replace_edits(
@@ -15,8 +21,7 @@ def replace_edits(
 ) -> None:
     session = work.session
     if old and old.lines_added is not None and old.status == Status.SUCCESS:
-        removal = "DELETE FROM feed_edit WHERE session_id = ? AND at = ? AND item_id = ? RETURNING path, added, removed"
-        removed_rows = sql.fetch(removal, (session.id, old.at, old.id))
+        removed_rows = sql.fetch(_REMOVAL, (session.id, old.at, old.id))
         session.files_changed -= sum(not _was_edited(work, path) for path in {row[0] for row in removed_rows})
         session.lines_added -= sum(row[1] for row in removed_rows)
         session.lines_removed -= sum(row[2] for row in removed_rows)
@@ -34,11 +39,7 @@ def replace_edits(
 
 
 def _was_edited(work: Workspace, path: str) -> bool:
-    return bool(
-        sql.fetch(
-            "SELECT 1 FROM feed_edit WHERE session_id = ? AND path = ? LIMIT 1", (work.session.id, path)
-        )
-    )
+    return bool(sql.fetch(f"{_ANY_EDIT} AND path = ? LIMIT 1", (work.session.id, path)))
 
 
 def summarise(work: Workspace) -> None:
@@ -47,11 +48,7 @@ def summarise(work: Workspace) -> None:
     session = work.session
     session.test_result, session.test_item, session.edited_after_tests = "", None, False
     for test in work.items("test_result > '' ORDER BY at DESC, key DESC LIMIT 1"):
-        later = sql.fetch(
-            "SELECT 1 FROM feed_edit WHERE session_id = ? AND at > ? LIMIT 1", (session.id, test.at)
-        )
-        session.test_result, session.test_item, session.edited_after_tests = (
-            test.test_result,
-            test.id,
-            bool(later),
-        )
+        session.test_result, session.test_item = test.test_result, test.id
+        folder = tested_folder(session.cwd)
+        later = f"{_ANY_EDIT} AND at > ? AND substr(path, 1, ?) = ? LIMIT 1"
+        session.edited_after_tests = bool(sql.fetch(later, (session.id, test.at, len(folder), folder)))

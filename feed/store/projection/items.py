@@ -72,7 +72,10 @@ def _call_fields(work: Workspace, call: Call, edits: list[FileEdit]) -> dict[str
     kind = tools.tool_kind(name)
     tested = None
     if kind is ToolKind.SHELL:
-        tested = test_runs.result_of(tools.command(name, tool_input), call.status, call.output or "")
+        # The success of a command sent to the background is only that it started.
+        detached = tool_input and (tool_input.get("run_in_background") or tool_input.get("is_background"))
+        status = Status.IN_PROGRESS if detached and call.status is Status.SUCCESS else call.status
+        tested = test_runs.result_of(tools.command(name, tool_input), status, call.output or "")
     return {
         "kind": ItemKind.CALL.value,
         "at": call.started_at,

@@ -8,7 +8,7 @@ from feed.store import sql
 from feed.store.workspace import Workspace
 
 _PAGE = 50
-_LANE = "FROM feed_item WHERE session_id = ? AND agent_id = ? AND at < ?"
+_LANE = "FROM feed_item WHERE session_id = ? AND agent_id = ?"
 _LAST = "ORDER BY at DESC, key DESC LIMIT 1"
 _DECIDERS = ", ".join(repr(kind.value) for kind in sorted(CHAIN_DECIDERS))
 
@@ -52,19 +52,18 @@ def _walk_from(work: Workspace, agent_id: str, pending: list[int]) -> None:
 
 def _carried_to(work: Workspace, agent_id: str, at: int) -> tuple[Link, int | None]:
     parameters = (work.session.id, agent_id, at)
-    for kind, chain, position, busy_until in sql.fetch(
-        f"SELECT kind, chain, position, busy_until {_LANE} {_LAST}", parameters
-    ):
+    before = f"SELECT kind, chain, position, busy_until {_LANE} AND at < ?"
+    for kind, chain, position, busy_until in sql.fetch(f"{before} {_LAST}", parameters):
         if kind in CHAIN_DECIDERS:
             return Link(chain, position), busy_until
-        links = sql.fetch(f"SELECT chain, position {_LANE} AND kind IN ({_DECIDERS}) {_LAST}", parameters)
-        return Link(*links[0]) if links else Link(), busy_until
+        deciders = sql.fetch(f"{before} AND kind IN ({_DECIDERS}) {_LAST}", parameters)
+        return Link(*deciders[0][1:3]) if deciders else Link(), busy_until
     return Link(), None
 
 
 def _note_last_chain(work: Workspace, agent_ids: list[str]) -> None:
     """Each lane's latest chained call is compared with the best so far, whose lane is looked at again."""
-    query = f"SELECT at, key, agent_id, chain FROM feed_item WHERE session_id = ? AND agent_id = ? AND chain > 0 {_LAST}"
+    query = f"SELECT at, key, agent_id, chain {_LANE} AND chain > 0 {_LAST}"
     lanes_to_check = {*agent_ids, work.claims.get("last_lane", "")}
     found = [row for agent_id in lanes_to_check for row in sql.fetch(query, (work.session.id, agent_id))]
     if found:

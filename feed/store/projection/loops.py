@@ -34,6 +34,7 @@ def _look_at(work: Workspace, agent_id: str) -> None:
     # A long loop's first calls leave the window, but it is the same loop, and is announced once.
     began = [at for at, evidence in known if call_ids[0] in orjson.loads(evidence)]
     sql.execute(
-        "INSERT INTO feed_finding (session_id, kind, agent_id, message, evidence, at, live) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO feed_finding (session_id, kind, agent_id, message, evidence, at, live)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
         (*ours, loop.message, orjson.dumps(call_ids).decode(), min([loop.at, *began]), loop.live),
     )
