@@ -14,7 +14,7 @@ from prometheus_client import Counter
 
 from feed.ingest import spool, tailer
 from feed.ingest.storing import StoreSink
-from feed.live import housekeeping, sweep, webhook
+from feed.live import housekeeping, relay, sweep, webhook
 from feed.sources import registry
 
 Task = Callable[[], Awaitable[None]]
@@ -36,6 +36,7 @@ TASKS: dict[str, Task] = {
     "sweep": sweep.run,
     "webhook": webhook.run,
     "retention": housekeeping.run,
+    "relay": relay.run,
 }
 
 _FIRST_PAUSE_SECONDS = 0.5

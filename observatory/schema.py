@@ -25,6 +25,11 @@ def bring_up_to_date() -> None:
 
 
 def _migrate() -> None:
+    if connection.vendor == "postgresql":
+        # Servers on other machines do not share the lock file. Closing the connection lifts this lock.
+        with connection.cursor() as cursor:
+            cursor.execute("SET lock_timeout = 0")
+            cursor.execute("SELECT pg_advisory_lock(hashtext('observatory migrations'))")
     executor = MigrationExecutor(connection)
     loader = executor.loader
     unknown = set(loader.applied_migrations) - set(loader.graph.nodes)

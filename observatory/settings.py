@@ -1,9 +1,8 @@
 """Django's settings and Observatory's own, all from the environment. See docs/settings.md."""
 
 from pathlib import Path
-from typing import Any
 
-from observatory import environment, home
+from observatory import database, environment, home
 from observatory.gateway import config as gateway_config
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,6 +15,9 @@ OBSERVATORY_IGNORE = [
 ]
 OBSERVATORY_WEBHOOK_URL = environment.url("OBSERVATORY_WEBHOOK_URL")
 OBSERVATORY_PUBLIC_URL = environment.url("OBSERVATORY_PUBLIC_URL").rstrip("/")
+OBSERVATORY_REDIS_URL = environment.url("OBSERVATORY_REDIS_URL", ("redis", "rediss"))
+if OBSERVATORY_REDIS_URL:
+    database.require_team_extra("OBSERVATORY_REDIS_URL", "redis")
 OBSERVATORY_RETENTION_DAYS = environment.integer("OBSERVATORY_RETENTION_DAYS", 365)
 OBSERVATORY_RETENTION_MB = environment.integer("OBSERVATORY_RETENTION_MB", 20_000)
 OBSERVATORY_GATEWAY = gateway_config.read()
@@ -39,19 +41,10 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "feed.views.outage.DatabaseOutage",
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": OBSERVATORY_HOME / "observatory.sqlite3",
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 5,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
-        },
-    }
-}
+DATABASES = {"default": database.configure(OBSERVATORY_HOME)}
 
 TEMPLATES = [
     {

@@ -13,10 +13,13 @@ for _name in list(os.environ):
     ):
         del os.environ[_name]
 os.environ["HOME"] = _home
+if "TEST_DATABASE_URL" in os.environ:
+    os.environ["OBSERVATORY_DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
 
 from observatory.settings import *  # noqa: E402, F403
 from observatory.settings import ALLOWED_HOSTS, DATABASES  # noqa: E402
 
 ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]
-# A file, so that the writer's thread shares it.
-DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+if "TEST_DATABASE_URL" not in os.environ:
+    # A file, so that the writer's thread shares it.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}

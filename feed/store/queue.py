@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 MOST_WAITING = 50_000  # events; past this, new work is refused
 _GROUP_SIZE = 1_000  # events; a larger transaction would keep live ones waiting
+_IDLE_SECONDS = 1
 
 
 class StoreUnavailable(Exception):
@@ -42,6 +44,7 @@ class WriteQueue:
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._closing = False
+        self._used_at = 0.0
 
     def submit(self, events: Iterable[Event], then: Callable[[], object] | None = None) -> Future[None]:
         """The future resolves after the commit. `then` runs in the same transaction, and in any retry."""
@@ -93,6 +96,13 @@ class WriteQueue:
             return group
 
     def _write(self, group: list[_Job]) -> None:
+        if (
+            time.monotonic() > self._used_at + _IDLE_SECONDS
+            and connection.connection
+            and not connection.is_usable()
+        ):
+            connection.close()  # the database restarted, or dropped an idle connection
+        self._used_at = time.monotonic()
         try:
             with sql.transaction():
                 writer.record([event for job in group for event in job.events])

@@ -243,9 +243,8 @@ def test_stored_events_read_back_whole():
     assert sorted(map(repr, writer.events_of("s1"))) == sorted(map(repr, a_busy_run()))
 
 
+@pytest.mark.sqlite_only
 def test_the_work_for_an_event_does_not_grow_with_its_session():
-    if connection.vendor != "sqlite":
-        return
     steps = []
 
     def work_for_a_turn(seconds):
