@@ -8,6 +8,7 @@ STATEMENTS = {
     "sqlite": [
         "CREATE VIRTUAL TABLE feed_search USING fts5"
         "(text, files, tags, content='', columnsize=0, tokenize='ascii')",
+        "CREATE VIRTUAL TABLE feed_search_words USING fts5vocab(feed_search, instance)",
     ],
     "postgresql": [
         "CREATE TABLE feed_search (place bigint PRIMARY KEY, item_id bigint NOT NULL,"
@@ -23,6 +24,7 @@ def create(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    editor.execute("DROP TABLE IF EXISTS feed_search_words")
     editor.execute("DROP TABLE feed_search")
 
 

@@ -1,7 +1,7 @@
 """Keeps the sums that the Usage page reads.
 
 Every time zone's midnight falls on a quarter of an hour, so quarters add up to any viewer's day.
-The same sums are kept for each UTC day, so that a long period is few rows.
+The same sums are kept for each UTC day and each run of 16 days, so that a long period is few rows.
 """
 
 import math
@@ -15,7 +15,7 @@ from feed.store import sql
 from feed.store.rows import ItemChange, ItemRow, UsageRow
 
 QUARTER = 15 * clock.MINUTE
-QUARTERS_A_DAY = clock.DAY // QUARTER
+SPANS = (1, 96, 16 * 96)  # in quarters
 UNTIMED = -1  # the band of calls without a duration
 USAGE_SUMS = ("responses", "unpriced", "input", "cache_read", "cache_write", "output", "cost")
 
@@ -41,8 +41,8 @@ class _Sums:
         changes: _Changes = {}
         for (quarter, *key), amounts in by_quarter.items():
             if any(amounts):
-                changes[1, quarter, *key] = amounts
-                _add(changes, (QUARTERS_A_DAY, quarter - quarter % QUARTERS_A_DAY, *key), amounts, 1)
+                for span in SPANS:
+                    _add(changes, (span, quarter - quarter % span, *key), amounts, 1)
         if changes:
             sql.execute_many(self._add, [(*key, *amounts) for key, amounts in changes.items()])
         if not_grown := [key for key, amounts in changes.items() if amounts[0] <= 0]:

@@ -1,18 +1,19 @@
 """Finds calls, prompts and messages, newest first."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Q
 
 from feed.domain import clock
 from feed.domain.items import ItemKind
-from feed.domain.query import Phrase, Query
-from feed.store import sql
+from feed.domain.query import Query
+from feed.store import search_match, sql
 from feed.store.models import Item, Session
-from feed.store.search_index import ID_MASK, INDEXED_KINDS, LONGEST_LEXEME, place, tag
+from feed.store.search_index import ID_MASK, INDEXED_KINDS, place, tag
 
 # Up to this many sessions are named to the index. More are common enough to pick out of its answers.
 _MOST_SESSION_TAGS = 100
@@ -119,57 +120,22 @@ class _Search:
             hits += self._fetch(hits[-1].at, hits[-1].at, "")
         return sorted(set(hits), reverse=True)
 
+    @cached_property
+    def _match(self) -> search_match.Match:
+        return search_match.of(self._query, self._tags)
+
     def _fetch(self, earliest: int, latest: int, limit: str) -> list[_Hit]:
-        if sql.is_postgres():
-            column, item_id = "f.place", "f.item_id"
-            match, parameters = _postgres_match(self._query, self._tags)
-        else:
-            column, item_id = "f.rowid", f"f.rowid & {ID_MASK}"
-            match, parameters = "feed_search MATCH ?", [_fts5_match(self._query, self._tags)]
-        conditions = [match, f"{column} BETWEEN ? AND ?", f"i.id = {item_id}", "s.id = i.session_id"]
+        match = self._match
+        joins = [f"i.id = {match.item_id}", "s.id = i.session_id"]
+        conditions = [match.condition, f"{match.place} BETWEEN ? AND ?", *joins, *self._conditions]
         # CROSS JOIN holds SQLite to this order of tables, in which it stops at the limit.
         rows = sql.fetch(
             "SELECT i.at, i.id FROM feed_search f CROSS JOIN feed_item i CROSS JOIN feed_session s"
-            f" WHERE {' AND '.join(conditions + self._conditions)} ORDER BY {column} DESC {limit}",
-            [*parameters, place(earliest), place(latest, ID_MASK), *self._parameters],
+            f" WHERE {' AND '.join(conditions)} ORDER BY {match.place} DESC {limit}",
+            [*match.parameters, place(earliest), place(latest, ID_MASK), *self._parameters],
         )
         return [_Hit(*row) for row in rows]
 
 
 def _any(conditions: Iterable[Q]) -> Q:
     return Q(*conditions, _connector=Q.OR)
-
-
-# Words and tags hold no quote or backslash, so neither query language needs them escaped.
-
-
-def _fts5_match(query: Query, tags: Sequence[Sequence[str]]) -> str:
-    def quoted(phrase: Phrase) -> str:
-        return f'"{" ".join(phrase.words)}"{"*" * phrase.prefix}'
-
-    groups = [[f"text:{quoted(phrase)}"] for phrase in query.phrases]
-    groups.append([f"files:{quoted(phrase)}" for phrase in query.files])
-    groups += [[f'"{name}"' for name in group] for group in tags]
-    return " AND ".join(f"({' OR '.join(group)})" for group in groups if group)
-
-
-def _postgres_match(query: Query, tags: Sequence[Sequence[str]]) -> tuple[str, list[str]]:
-    def lexemes(phrase: Phrase) -> str:
-        return " & ".join(f"'{word[:LONGEST_LEXEME]}'" for word in phrase.words) + ":*" * phrase.prefix
-
-    def run(phrase: Phrase) -> str:
-        return f" {' '.join(phrase.words)}{'' if phrase.prefix else ' '}"
-
-    groups = [[lexemes(phrase)] for phrase in query.phrases]
-    groups.append([lexemes(phrase) for phrase in query.files])
-    groups += [[f"'{name}'" for name in group] for group in tags]
-    conditions = ["f.lexemes @@ ?::tsquery"]
-    parameters = [" & ".join(f"({' | '.join(group)})" for group in groups if group)]
-    for phrase in query.phrases:
-        if len(phrase.words) > 1 or len(phrase.words[0]) >= LONGEST_LEXEME:
-            conditions.append("strpos(f.text, ?) > 0")
-            parameters.append(run(phrase))
-    if query.files:
-        conditions.append(f"({' OR '.join(['strpos(f.files, ?) > 0'] * len(query.files))})")
-        parameters += map(run, query.files)
-    return " AND ".join(conditions), parameters

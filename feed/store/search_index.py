@@ -44,8 +44,8 @@ def place(at: int, item_id: int = 0) -> int:
 
 @lru_cache(maxsize=4096)
 def tag(name: str, value: str) -> str:
-    """A filter as one word. No folded text holds the separator, so none can pass for a tag."""
-    return f"{name}§{'§'.join(words.split(value))}"[:LONGEST_LEXEME]
+    """A filter as one word. No folded text holds its sign, so no word or prefix can match a tag."""
+    return f"§{name}§{'§'.join(words.split(value))}"[:LONGEST_LEXEME]
 
 
 def input_text(tool_input: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from feed.domain import clock
 from feed.store import sql
 from feed.store.models import Session
-from feed.store.rollups import QUARTER, QUARTERS_A_DAY, UNTIMED, USAGE_SUMS
+from feed.store.rollups import QUARTER, SPANS, UNTIMED, USAGE_SUMS
 
 _SUMS = ", ".join(f"SUM({name})" for name in USAGE_SUMS)
 
@@ -141,12 +141,23 @@ def _totals(sums: Iterable[Any]) -> Totals:
 
 
 def _summed(period: Period, table: str, keys: str, sums: str, order: str = "") -> list[Any]:
-    """Sums whole UTC days, and the quarters left over at each end."""
-    start, end = period.quarters(period.first, period.last)
-    days_start = min(start + -start % QUARTERS_A_DAY, end)
-    days_end = max(end - end % QUARTERS_A_DAY, days_start)
-    part = f"SELECT * FROM {table} WHERE span = ? AND start >= ? AND start < ?"
+    runs = _cover(*period.quarters(period.first, period.last), SPANS)
+    if not runs:  # a day that the zone skipped
+        return []
     return sql.fetch(
-        f"SELECT {keys}, {sums} FROM ({' UNION ALL '.join([part] * 3)}) parts GROUP BY {keys} {order}",
-        (1, start, days_start, QUARTERS_A_DAY, days_start, days_end, 1, days_end, end),
+        f"WITH runs (size, since, until) AS (VALUES {', '.join(['(?, ?, ?)'] * len(runs))})"
+        f" SELECT {keys}, {sums} FROM runs CROSS JOIN {table}"
+        f" WHERE span = size AND start >= since AND start < until GROUP BY {keys} {order}",
+        [value for run in runs for value in run],
     )
+
+
+def _cover(start: int, end: int, spans: Sequence[int]) -> list[tuple[int, int, int]]:
+    """Span, start and end of the runs of buckets that fill a time, with the largest that fit."""
+    if start >= end:
+        return []
+    *smaller, span = spans
+    first, last = start + -start % span, end - end % span
+    if first >= last:
+        return _cover(start, end, smaller)
+    return [*_cover(start, first, smaller), (span, first, last), *_cover(last, end, smaller)]

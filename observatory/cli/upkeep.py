@@ -1,5 +1,6 @@
 """The commands that look after the database. Each works with the server running or not."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,9 @@ from rich.console import Console
 from rich.progress import track
 
 from observatory.cli import startup
+
+_WORK_SECONDS = 1
+_PAUSE_SECONDS = 0.12
 
 
 @click.command()
@@ -39,7 +43,7 @@ def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: 
         click.echo(f"Would delete {_sessions(keys)}.", err=True)
         return
     with _writing():
-        for key in _progress(keys, "Deleting"):
+        for key in _paced(keys, "Deleting"):
             erasure.delete(key)
         erasure.compact()
     click.echo(f"Deleted {_sessions(keys)}.")
@@ -75,7 +79,7 @@ def rebuild() -> None:
     with _writing():
         # First, since taking a session's items out of the index relies on the index being right.
         search_index.rebuild()
-        for key in _progress(keys, "Rebuilding"):
+        for key in _paced(keys, "Rebuilding"):
             writer.rebuild(key)
         writer.reprice()
     click.echo(f"Rebuilt {_sessions(keys)}.")
@@ -104,9 +108,15 @@ def _writing() -> Iterator[None]:
         writes.close()
 
 
-def _progress(keys: Sequence[str], label: str) -> Iterable[str]:
+def _paced(keys: Sequence[str], label: str) -> Iterator[str]:
+    """Shows progress, and pauses: a server that waits for SQLite's lock tries only ten times a second."""
     console = Console(stderr=True)
-    return track(keys, label, console=console, transient=True, disable=not console.is_terminal)
+    paused_at = time.monotonic()
+    for key in track(keys, label, console=console, transient=True, disable=not console.is_terminal):
+        yield key
+        if time.monotonic() - paused_at > _WORK_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+            paused_at = time.monotonic()
 
 
 def _sessions(keys: Sequence[str]) -> str:

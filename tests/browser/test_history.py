@@ -63,6 +63,7 @@ def test_matches_appear_while_typing_and_lead_into_the_feed(page):
     page.keyboard.press("Enter")
     expect(page).to_have_url("/sessions/s1?call=broken")
     expect(page.get_by_text("FAILED test_total").first).to_be_in_viewport()
+    page.wait_for_load_state("networkidle")
     page.go_back()
     expect(page.locator("#query")).to_have_value("total status:failure")
 

@@ -83,6 +83,16 @@ def test_the_last_word_may_be_unfinished_only_while_typing():
     assert found("cart to ", typing=True) == found("car total", typing=True) == found("cart to") == []
 
 
+@pytest.mark.parametrize("count", [3, 300])
+def test_a_prefix_finds_all_the_words_that_begin_with_it(count):
+    outputs = [f"the cart{n}" for n in range(count)] + ["the cart", "the cart" + "я" * 20_000 * (count > 3)]
+    writer.record(
+        end(n, f"c{n}", output=output) for n, output in enumerate([*outputs, "the cars", "the carp"])
+    )
+    assert len(found("cart*")) == len(found("the-cart*")) == count + 2
+    assert found("sess*") == found("tool*") == []
+
+
 def test_reads_the_values_of_an_input_without_its_escapes():
     writer.record([start(0, "c1", "Plan", {"steps": [{"text": "first\nsecond"}], "port": 8080})])
     assert found("second") == found("8080") == found("plan") == ["c1"]

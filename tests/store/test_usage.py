@@ -30,9 +30,9 @@ def test_a_response_counts_on_the_viewers_day():
 
 
 @pytest.mark.parametrize("zone", ["UTC", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Kiritimati"])
-@pytest.mark.parametrize(("first", "last"), [(8, 8), (7, 8), (4, 10)], ids=["one day", "two days", "a week"])
+@pytest.mark.parametrize(("first", "last"), [(8, 8), (7, 8), (3, 31)], ids=["one day", "two days", "weeks"])
 def test_every_table_holds_exactly_the_periods_responses_across_a_change_of_clocks(zone, first, last):
-    times = range(0, 10 * 86_400, 2_900)
+    times = range(0, 32 * 86_400, 4_900)
     writer.record(response(t, f"r{t}", t + 1, session_id=f"s{t % 3}") for t in times)
     period = Period(date(2026, 3, first), date(2026, 3, last), ZoneInfo(zone))
     expected = sum(

@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Bucket(models.Model):
-    span = models.SmallIntegerField()  # in quarters of an hour: 1, or 96 for a UTC day
+    span = models.SmallIntegerField()  # in quarters of an hour
     start = models.BigIntegerField()  # in quarters of an hour since 1970
 
     class Meta:
