@@ -93,7 +93,9 @@ def input_text(value: Any) -> str:
 
 
 def _encode(event: Event, bodies: SessionBodies, needed: set[int]) -> str:
-    record = {name: event[place] for name, place, default in _OWN_FIELDS if event[place] != default}
+    record: dict[str, Any] = {
+        name: event[place] for name, place, unset in _OWN_FIELDS if event[place] != unset
+    }
     if event.tokens is not None:
         record["tokens"] = event.tokens._asdict()
     if event.input is not None:

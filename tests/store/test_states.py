@@ -112,6 +112,14 @@ def test_a_notification_of_a_subagents_request_is_answered_with_it(play):
     assert play(end(12, "b", agent_id="sub"), now=13) == "working"
 
 
+def test_an_answered_requests_notification_is_not_taken_for_the_next_request(play):
+    reminder = event(Kind.PERMISSION, 7, text="Permission is needed")
+    play(start(1, "a", input=BUILD), permission(1.1), reminder, end(8, "a"), now=8)
+    deploy = {"command": "deploy"}
+    assert play(start(9, "b", input=deploy), permission(9.1, input=deploy), now=10) == "needs_you"
+    assert (recorded.session().wait_text, recorded.session().state_since) == ("deploy", at(9.1))
+
+
 def test_a_request_without_a_tool_holds_until_the_open_call_moves(play):
     assert play(start(1, "a"), event(Kind.PERMISSION, 7, text="Permission is needed"), now=8) == "needs_you"
     assert recorded.session().wait_text == "Permission is needed"

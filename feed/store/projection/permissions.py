@@ -37,9 +37,11 @@ def unanswered(work: Workspace) -> list[ItemRow]:
 def _answer(work: Workspace, request: ItemRow) -> tuple[ItemRow | None, int | None]:
     if not request.tool_name:
         named = f"{_REQUESTS} AND at <= ? AND tool_name != '' ORDER BY at DESC LIMIT 1"
-        for original in work.items(named, request.at + _REORDERING):
-            if original.ended_at is None or original.ended_at >= request.at - _REORDERING:
-                return None, original.ended_at
+        # The request before it; failing that, one that it overtook.
+        for until in (request.at, request.at + _REORDERING):
+            for original in work.items(named, until):
+                if original.ended_at is None or original.ended_at >= request.at - _REORDERING:
+                    return None, original.ended_at
 
     lane = f"agent_id = ? AND at <= ? ORDER BY at DESC, key DESC LIMIT {_CANDIDATES}"
     calls = [
