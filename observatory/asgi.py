@@ -19,9 +19,11 @@ from feed.ingest import routes as intake
 from feed.ingest.raw_http import Application, Receive, Scope, Send
 from feed.live.consumers import FeedConsumer
 from observatory import guards, monitoring
+from observatory.gateway import routes as gateway
 
 HTTP_ROUTES: dict[str, Application] = {
     **intake.ROUTES,
+    **gateway.ROUTES,
     "/healthz": monitoring.healthz,
     "/metrics": monitoring.metrics,
 }

@@ -1,0 +1,133 @@
+"""`<use_tool>` blocks: tool calls written as text, for the obsidian-xml output mode."""
+
+import html
+import re
+from typing import Any
+from xml.sax.saxutils import escape
+
+from observatory.gateway import wire
+from observatory.gateway.parts import Call, CallAhead, CallStart, Delta, Part, Passed, whole_call
+
+OPEN, CLOSE = "<use_tool>", "</use_tool>"
+_TAG = r"[^\W\d][\w.-]*"
+_ELEMENT = re.compile(rf'\s*<({_TAG})(?: key="([^"]*)")?\s*(?:/>|>(.*?)</\1>)', re.DOTALL)
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_QUOTES = {'"': "&quot;"}
+
+
+def render(call: Call) -> str:
+    arguments = None if call.custom else wire.parse(call.arguments)
+    if not isinstance(arguments, dict):
+        arguments = {"input" if call.custom else "arguments": call.arguments}
+    lines = [f"  <name>{escape(call.name)}</name>"]
+    for key, value in arguments.items():
+        text = escape(value if isinstance(value, str) else wire.to_text(value))
+        if re.fullmatch(_TAG, key) and key != "use_tool":
+            lines.append(f"  <{key}>{text}</{key}>")
+        else:
+            lines.append(f'  <argument key="{escape(key, _QUOTES)}">{text}</argument>')
+    return "\n".join([OPEN, *lines, CLOSE])
+
+
+def parse(block: str, choice: int, schemas: dict[str, wire.Json]) -> Call | None:
+    """None unless the block holds nothing but elements, of which one names a tool."""
+    inside = block[len(OPEN) : -len(CLOSE)].rstrip()
+    name, values, position = "", {}, 0
+    while position < len(inside):
+        if not (element := _ELEMENT.match(inside, position)):
+            return None
+        tag, key, value = element.groups()
+        if tag == "name" and not name:
+            name = _unescape(value or "").strip()
+        else:
+            values[tag if key is None else _unescape(key)] = _unescape(value or "")
+        position = element.end()
+    if not name:
+        return None
+    properties = wire.as_object(schemas.get(name, {}).get("properties"))
+    arguments = {key: _typed(text, wire.as_object(properties.get(key))) for key, text in values.items()}
+    return Call(choice, wire.new_id("call_"), name, wire.to_text(arguments), block=block)
+
+
+def _unescape(text: str) -> str:
+    # Only XML's entities: HTML would read the "&copy" of a URL as a sign.
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def _typed(text: str, schema: wire.Json) -> Any:
+    """XML has only text, so the tool's schema tells the type. Without one, objects and lists are JSON."""
+    types = []
+    for option in (schema, *wire.as_objects(schema.get("anyOf")), *wire.as_objects(schema.get("oneOf"))):
+        declared = option.get("type") or []
+        types += declared if isinstance(declared, list) else [declared]
+    if text.strip() == "null" and "null" in types:
+        return None
+    value = None if "string" in types else wire.parse(text)
+    return value if isinstance(value, dict | list) or (types and value is not None) else text
+
+
+class BlockFinder:
+    """Turns blocks in a reply's text into calls. Only text that may be part of one is held back."""
+
+    def __init__(self, request: wire.Json) -> None:
+        tools = [
+            wire.as_object(tool.get("function")) or tool for tool in wire.as_objects(request.get("tools"))
+        ]
+        self._schemas = {
+            wire.as_string(tool.get("name")): wire.as_object(tool.get("parameters")) for tool in tools
+        }
+        self._held: dict[int, str] = {}
+
+    def take(self, part: Part) -> list[Part]:
+        match part:
+            case Delta() if part.text:
+                has_more = part.fields or part.choice_fields
+                found = self._scan(part.choice, part.text)
+                if has_more and found and isinstance(found[0], Delta):
+                    return [Delta(part.choice, found[0].text, part.fields, part.choice_fields), *found[1:]]
+                return (
+                    [Delta(part.choice, "", part.fields, part.choice_fields), *found] if has_more else found
+                )
+            case CallStart():
+                return [*self._release(part.call.choice), part]
+            case Passed() if part.event["type"] == "response.output_item.done":
+                return [*self._release(part.choice), part]
+        return [part]
+
+    def close(self) -> list[Part]:
+        return [part for choice in list(self._held) for part in self._release(choice)]
+
+    def _release(self, choice: int) -> list[Part]:
+        held = self._held.pop(choice, "")
+        return [Delta(choice, held)] if held else []
+
+    def _scan(self, choice: int, more: str) -> list[Part]:
+        held = self._held.get(choice, "")
+        text, searched = held + more, max(len(held) - len(CLOSE), 0)
+        parts: list[Part] = []
+        while (end := text.find(CLOSE, searched)) >= 0:
+            end += len(CLOSE)
+            start = text.rfind(OPEN, 0, end)
+            call = parse(text[start:end], choice, self._schemas) if start >= 0 else None
+            if before := text[: start if call else end]:
+                parts.append(Delta(choice, before))
+            if call:
+                parts += whole_call(call)
+            text, searched = text[end:], 0
+        start = _possible_start(text)
+        if start:
+            parts.append(Delta(choice, text[:start]))
+        self._held[choice] = text[start:]
+        return [*parts, CallAhead(choice)] if text.startswith(OPEN, start) else parts
+
+
+def _possible_start(text: str) -> int:
+    """Where a block may begin. The length of the text if nowhere."""
+    start = text.find(OPEN)
+    while start >= 0:
+        after = text[start + len(OPEN) :].lstrip()
+        if not after or after.startswith("<"):  # else it is prose about the tag
+            return start
+        start = text.find(OPEN, start + 1)
+    last = text.rfind("<")
+    return last if last >= 0 and OPEN.startswith(text[last:]) else len(text)

@@ -1,0 +1,1 @@
+"""Shows the gateway's traffic in the feed."""

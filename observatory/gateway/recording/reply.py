@@ -1,0 +1,82 @@
+"""Records a reply, and leaves the links by which the next request finds its session."""
+
+from dataclasses import replace
+
+from feed.domain.events import Event, Kind, Status
+from feed.store import gateway_links, writer
+from feed.store.gateway_links import Link
+from observatory.gateway.parts import CUT_REASONS, Call
+from observatory.gateway.recording.history import Message, digest
+from observatory.gateway.recording.request import Place, call_fields
+from observatory.gateway.transcript import Transcript
+
+_CUT_NOTICES = {
+    "length": "The reply was cut off at the token limit.",
+    "content_filter": "The reply was cut off by a content filter.",
+}
+
+
+def record_reply(place: Place, transcript: Transcript, ended_at: int) -> None:
+    place = replace(place)  # the transaction may run again
+    feed_ids: dict[Call, str] = {}
+    taken: set[str] = set()
+    events: list[Event] = []
+    for position, step in enumerate(transcript.steps):
+        if step.call:
+            feed_ids[step.call] = place.feed_id(step.call, taken, transcript.id)
+            events.append(_call_event(place, transcript, step.call, feed_ids[step.call], step.at, ended_at))
+        else:
+            text = "".join(step.pieces)
+            events += place.words(Kind.MESSAGE, text, digest(place.fingerprint, position, text), step.at)
+    if transcript.tokens:
+        usage = {"id": transcript.id, "tokens": transcript.tokens, "model": transcript.model}
+        events.append(place.event(Kind.USAGE, ended_at, **usage))
+    writer.record(events + _ending(place, transcript, ended_at))
+    _leave_links(place, transcript, feed_ids)
+
+
+def _call_event(
+    place: Place, transcript: Transcript, call: Call, feed_id: str, at: int, ended_at: int
+) -> Event:
+    fields = {"id": feed_id, **call_fields(call)}
+    if why := transcript.dropped.get(call):
+        return place.event(Kind.CALL_END, at, status=Status.DENIED, note=f"dropped: {why}", **fields)
+    if call.cut or call not in transcript.forwarded or transcript.error or transcript.abandoned:
+        note = "the reply was cut off"
+        return place.event(Kind.CALL_END, at, status=Status.INTERRUPTED, presumed=True, note=note, **fields)
+    return place.event(Kind.CALL_START, at, note=f"choice {call.choice}" if call.choice else "", **fields)
+
+
+def _ending(place: Place, transcript: Transcript, at: int) -> list[Event]:
+    if transcript.abandoned:
+        return [place.event(Kind.INTERRUPT, at, id=transcript.id, text="The client disconnected.")]
+    if transcript.error:
+        return [place.event(Kind.TURN_ERROR, at, id=transcript.id, text=str(transcript.error))]
+    events = [
+        place.event(Kind.NOTICE, at, id=f"{transcript.id}-{reason}", text=_CUT_NOTICES[reason])
+        for reason in CUT_REASONS
+        if reason in transcript.reasons.values()
+    ]
+    if all(call.cut for call in transcript.forwarded):
+        events.append(place.event(Kind.TURN_END, at, id=transcript.id))
+    return events
+
+
+def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[Call, str]) -> None:
+    if transcript.error or transcript.abandoned:
+        gateway_links.save([place.retry_key], Link(place.session_id, place.last_at, place.fingerprint, {}))
+    else:
+        gateway_links.forget(place.retry_key, place.session_id)
+    for choice in {step.choice for step in transcript.steps}:
+        calls = [call for call in transcript.forwarded if call.choice == choice]
+        message = Message("assistant", "".join(transcript.content[choice]), calls)
+        fingerprint = message.fingerprint(place.fingerprint)
+        keys = [fingerprint, *message.marks(session_is_named=True)]
+        if calls and message.text:  # a client of obsidian-xml sends back the text alone
+            keys.append(Message("assistant", message.text).fingerprint(place.fingerprint))
+        if transcript.response_id:
+            keys.append(digest("response", transcript.response_id))
+        if place.conversation_key:
+            keys.append(place.conversation_key)
+        awaited = {call.id: feed_ids[call] for call in calls}
+        gateway_links.save(keys, Link(place.session_id, place.last_at, fingerprint, awaited))

@@ -1,0 +1,131 @@
+"""Finds the session that a request continues, and records what is new in it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from feed.domain import clock
+from feed.domain.events import Channel, Event, Kind, Status
+from feed.domain.text import clean
+from feed.store import gateway_links, writer
+from feed.store.gateway_links import Link
+from observatory.gateway import wire
+from observatory.gateway.parts import Api, Call
+from observatory.gateway.recording.history import Message, digest, messages_of
+from observatory.gateway.recording.outcome import status_of
+from observatory.gateway.transcript import Transcript
+
+SOURCE = "gateway"
+_RETRY_WINDOW = 10 * clock.MINUTE
+_REPLIES_SEARCHED = 20
+
+
+@dataclass(slots=True)
+class Place:
+    """Where in which session an exchange belongs."""
+
+    session_id: str
+    last_at: int
+    fingerprint: str = ""  # of the conversation so far
+    retry_key: str = ""
+    conversation_key: str = ""  # where the upstream keeps the conversation
+    calls: dict[str, str] = field(default_factory=dict)  # the feed's id for each id that awaits a result
+
+    def event(self, kind: Kind, at: int = 0, **fields: Any) -> Event:
+        """Later than the one before, since time alone orders the feed."""
+        self.last_at = max(self.last_at + 1, at)
+        return Event(kind, SOURCE, Channel.API, self.session_id, self.last_at, **fields)
+
+    def words(self, kind: Kind, text: str, words_id: str, at: int = 0) -> list[Event]:
+        # Equal words are one item only within one turn, so each has a turn of its own.
+        return [self.event(kind, at, id=words_id, turn_id=words_id, text=text)] if text.strip() else []
+
+    def feed_id(self, call: Call, taken: set[str], salt: str) -> str:
+        """The call's own id, unless the session has it already: some upstreams count from 0 in each reply."""
+        call_id = clean(call.id)
+        if not call_id or call_id in taken or gateway_links.has_call(self.session_id, call_id):
+            call_id = f"{call_id}~{digest(salt, len(taken))[:8]}"
+        taken.add(call_id)
+        return call_id
+
+
+def call_fields(call: Call) -> dict[str, Any]:
+    arguments = wire.parse(call.arguments or "{}")
+    return {
+        "tool_name": call.name,
+        "input": arguments if isinstance(arguments, dict) else {"input": call.arguments},
+    }
+
+
+def record_request(api: Api, request: wire.Json, named_session: str, transcript: Transcript) -> Place:
+    named_session = clean(named_session)
+    messages = messages_of(api, request)
+    place = Place(named_session or transcript.id, transcript.started_at)
+    link = _stored_upstream(request, place, named_session)
+    prints = [link.fingerprint if link else ""]
+    for message in messages:
+        prints.append(message.fingerprint(prints[-1]))
+    place.fingerprint = prints[-1]
+    place.retry_key = digest("retry", prints[-1])
+
+    known, replied = _last_reply(messages, prints, named_session)
+    link = replied or link
+    failed = gateway_links.find([place.retry_key], link.session_key if link else named_session)
+    if failed and place.last_at - failed.at < _RETRY_WINDOW:
+        link, known, replied = failed, len(messages), None
+    if link:
+        place.session_id, place.calls = link.session_key, dict(link.calls)
+
+    events = [place.event(Kind.SESSION, model=transcript.model)]
+    if replied and not messages[known - 1].calls:
+        # They went back as text, so no result will name them.
+        events += [
+            place.event(Kind.CALL_END, id=call_id, status=Status.UNKNOWN) for call_id in place.calls.values()
+        ]
+    events += _news(place, messages[known:], prints[known + 1 :])
+    if not any(event.kind is Kind.CALL_END for event in events):
+        # A repeated prompt is stored once, so it cannot tell that the model is at work again.
+        events.append(place.event(Kind.TURN_START, id=transcript.id))
+    writer.record(events)
+    return place
+
+
+def _stored_upstream(request: wire.Json, place: Place, named_session: str) -> Link | None:
+    """The reply that a request follows when the upstream, not the request, holds the history."""
+    keys = []
+    if previous := request.get("previous_response_id"):
+        keys.append(digest("response", previous))
+    if conversation := request.get("conversation"):
+        place.conversation_key = digest("conversation", wire.as_object(conversation).get("id", conversation))
+        keys.append(place.conversation_key)
+    return gateway_links.find(keys, named_session)
+
+
+def _last_reply(messages: list[Message], prints: list[str], named_session: str) -> tuple[int, Link | None]:
+    """The latest message that came through the gateway: how many messages end with it, and its link."""
+    ends = [end for end, message in enumerate(messages, 1) if message.role == "assistant"]
+    for end in reversed(ends[-_REPLIES_SEARCHED:]):
+        keys = [prints[end], *messages[end - 1].marks(bool(named_session))]
+        if link := gateway_links.find(keys, named_session):
+            return end, link
+    return 0, None
+
+
+def _news(place: Place, messages: list[Message], prints: list[str]) -> list[Event]:
+    events: list[Event] = []
+    unseen: dict[str, Call] = {}  # made elsewhere, so only their results are recorded, with no duration
+    taken: set[str] = set()
+    for message, fingerprint in zip(messages, prints, strict=True):
+        if message.role != "tool":
+            events += place.words(
+                Kind.PROMPT if message.role == "user" else Kind.MESSAGE, message.text, fingerprint
+            )
+            unseen |= {call.id: call for call in message.calls}
+            continue
+        result: dict[str, Any] = {"status": status_of(message.text, message.fields), "output": message.text}
+        if call := unseen.pop(message.call_id, None):
+            call_id = f"{clean(call.id)}~{fingerprint[:8]}" if clean(call.id) in taken else clean(call.id)
+            taken.add(call_id)
+            events.append(place.event(Kind.CALL_END, id=call_id, **call_fields(call), **result))
+        elif message.call_id in place.calls:
+            events.append(place.event(Kind.CALL_END, id=place.calls[message.call_id], **result))
+    return events

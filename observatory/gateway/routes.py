@@ -1,0 +1,98 @@
+"""The gateway's ASGI routes."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.conf import settings
+
+from feed.ingest import raw_http
+from feed.ingest.raw_http import Application, Message, Receive, Scope, Send
+from observatory.gateway import errors, telemetry, upstreams, wire
+from observatory.gateway.config import OUTPUT_MODES, Flags
+from observatory.gateway.exchange import Exchange
+from observatory.gateway.parts import Api
+from observatory.gateway.upstreams.base import Upstream
+
+_LONGEST_SESSION_ID = 200
+
+
+class Gateway:
+    def __init__(self) -> None:
+        self._upstream: Upstream | None = None
+        self._connecting = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        flags = settings.OBSERVATORY_GATEWAY.flags
+
+        async def send_with_mode(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], telemetry.mode_header(flags)]
+            await send(message)
+
+        headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
+        try:
+            if scope["path"] == "/v1/models":
+                _require_method(scope, "GET")
+                listing = await (await self._connected()).models(headers)
+                await raw_http.reply(send_with_mode, 200, wire.to_bytes(listing), "application/json")
+                return
+            _require_method(scope, "POST")
+            upstream = await self._connected()
+            if (body := await raw_http.read_body(receive)) is None:
+                return
+            api = Api(scope["path"].removeprefix("/v1/"))
+            exchange = Exchange(api, _request(api, body), headers, _flags(flags, headers), send_with_mode)
+        except errors.GatewayError as error:
+            await raw_http.reply(send_with_mode, error.status, error.body, "application/json", error.headers)
+        else:
+            await _run_while_client_stays(exchange, upstream, receive)
+
+    async def _connected(self) -> Upstream:
+        async with self._connecting:
+            self._upstream = self._upstream or await upstreams.connect(settings.OBSERVATORY_GATEWAY)
+            return self._upstream
+
+
+async def _run_while_client_stays(exchange: Exchange, upstream: Upstream, receive: Receive) -> None:
+    async with asyncio.TaskGroup() as tasks:
+        running = tasks.create_task(exchange.run(upstream))
+        # The body is read, so the next message is a disconnect. Daphne sends one after a reply too.
+        await receive()
+        if not exchange.answered:
+            running.cancel()
+
+
+def _require_method(scope: Scope, method: str) -> None:
+    if scope["method"] != method:
+        error = errors.bad_request(f"{scope['path']} takes {method}, not {scope['method']}.", status=405)
+        error.headers = [(b"allow", method.encode())]
+        raise error
+
+
+def _request(api: Api, body: bytes) -> wire.Json:
+    """Checks only what the gateway itself relies on. The rest is for the upstream to judge."""
+    request = wire.parse(body)
+    if not isinstance(request, dict):
+        raise errors.bad_request("The request's body must be a JSON object.")
+    if api is Api.CHAT and not isinstance(request.get("messages"), list):
+        raise errors.bad_request("`messages` must be a list.", "messages")
+    if api is Api.RESPONSES and not isinstance(request.get("input"), str | list | None):
+        raise errors.bad_request("`input` must be a string or a list.", "input")
+    if not isinstance(request.get("stream"), bool | None):
+        raise errors.bad_request("`stream` must be true or false.", "stream")
+    return request
+
+
+def _flags(flags: Flags, headers: Mapping[str, str]) -> Flags:
+    mode = headers.get("x-proxy-output-mode", "").strip().lower() or flags.output_mode
+    if mode not in OUTPUT_MODES:
+        raise errors.bad_request(f"x-proxy-output-mode must be {' or '.join(OUTPUT_MODES)}, not {mode!r}.")
+    if len(headers.get("x-observatory-session", "")) > _LONGEST_SESSION_ID:
+        raise errors.bad_request(f"x-observatory-session must be at most {_LONGEST_SESSION_ID} characters.")
+    return replace(flags, output_mode=mode)
+
+
+ROUTES: dict[str, Application] = dict.fromkeys(
+    ("/v1/chat/completions", "/v1/responses", "/v1/models"), Gateway()
+)

@@ -1,0 +1,63 @@
+"""What happened in one reply, kept for the feed and for telemetry."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from feed.domain import clock
+from feed.domain.events import Tokens
+from observatory.gateway import wire
+from observatory.gateway.errors import GatewayError
+from observatory.gateway.parts import Api, Call, CallEnd, CallStart, Delta, Envelope, Finish, Part, Usage
+
+
+@dataclass(slots=True)
+class Step:
+    """A call, or a run of text."""
+
+    at: int
+    choice: int
+    call: Call | None = None
+    pieces: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Transcript:
+    model: str
+    id: str = field(default_factory=lambda: wire.new_id("gateway-"))  # ours, since upstreams repeat theirs
+    started_at: int = field(default_factory=clock.now)
+    response_id: str = ""  # for a later request's `previous_response_id`
+    tokens: Tokens | None = None
+    steps: list[Step] = field(default_factory=list)  # all that the model said, forwarded or not
+    dropped: dict[Call, str] = field(default_factory=dict)  # and why
+    truncated: bool = False
+    forwarded: list[Call] = field(default_factory=list)
+    content: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # as sent
+    reasons: dict[int, str] = field(default_factory=dict)
+    error: GatewayError | None = None
+    abandoned: bool = False  # the client left
+
+    def saw(self, part: Part) -> None:
+        match part:
+            case Delta() if text := part.text or wire.as_string(part.fields.get("refusal")):
+                last = next((step for step in reversed(self.steps) if step.choice == part.choice), None)
+                if last is None or last.call:
+                    self.steps.append(last := Step(clock.now(), part.choice))
+                last.pieces.append(text)
+            case CallStart(call):
+                self.steps.append(Step(clock.now(), call.choice, call))
+            case Envelope():
+                self.model = wire.as_string(part.fields.get("model")) or self.model
+                if part.api is Api.RESPONSES:
+                    self.response_id = self.response_id or wire.as_string(part.fields.get("id"))
+            case Usage():
+                self.tokens = part.tokens
+
+    def sent(self, parts: list[Part]) -> None:
+        for part in parts:
+            match part:
+                case Delta():
+                    self.content[part.choice].append(part.text)
+                case CallEnd(call):
+                    self.forwarded.append(call)
+                case Finish():
+                    self.reasons[part.choice] = part.reason
