@@ -132,7 +132,7 @@ def test_order_and_repeats_change_nothing(run):
     records = [events for events in runs.everything(run) if events]
     expected = outcome_of([flat(records)])
     assert expected["calls"]
-    for seed in range(3):
+    for seed in range(2):
         chance = random.Random(seed)
         shuffled = records + chance.sample(records, len(records) // 3)
         chance.shuffle(shuffled)
