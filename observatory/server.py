@@ -8,14 +8,14 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import click
 import daphne.server  # installs Twisted's asyncio reactor, so it comes before any other use of Twisted
 from django.conf import settings
-from django.db import connection
+from django.db import connection, connections
 
 from feed.store.queue import writes
 from observatory import background, listening
@@ -40,6 +40,7 @@ def run(
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, bound_host]
         if connection.vendor == "sqlite":
             held.enter_context(listening.sole_use_of(settings.OBSERVATORY_HOME, url))
+            held.enter_context(_sqlite_kept_open())
         if port is None and bound_port != listening.DEFAULT_PORT:
             click.echo(f"Port {listening.DEFAULT_PORT} is in use, so this is on {bound_port}.")
         click.echo(f"Observatory is at {url} (Ctrl+C stops it)")
@@ -48,6 +49,15 @@ def run(
         held.callback(writes.close)
         gc.freeze()  # what start-up made lives for ever, and need not be traced at each collection
         _Server(listener, tasks).run()
+
+
+@contextmanager
+def _sqlite_kept_open() -> Iterator[None]:
+    """SQLite removes its side files when the last connection closes. On a full disk they could not be made
+    again, and even reading would fail."""
+    with closing(connections.create_connection("default")) as idle:
+        idle.introspection.table_names()
+        yield
 
 
 def _has_desktop() -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from rich.progress import BarColumn, DownloadColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
 from observatory.cli import startup
 
@@ -48,6 +48,7 @@ def import_(paths: tuple[Path, ...]) -> None:
         records = sum(tally.unreadable_records.values())
         parts = [_count(n, noun) for n, noun in ((tally.unreadable_files, "file"), (records, "record")) if n]
         click.echo(f"Could not read {' and '.join(parts)}.")
+    _warn_of_retention(tally.sessions)
     if counts.failed:
         raise SystemExit(1)
 
@@ -74,7 +75,7 @@ class _Tally:
 async def _run(reading: "Import") -> _Tally:
     tally = _Tally()
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    columns = ("Importing", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    columns = ("Importing", BarColumn(), TaskProgressColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, refresh_per_second=4) as progress:
         bar = progress.add_task("", total=reading.bytes_total)
         for batch in reading.batches():
@@ -101,6 +102,19 @@ async def _store(batch: "Batch") -> None:
                     f"Cannot store: {error}. What was imported is kept; run this again for the rest."
                 ) from None
             await asyncio.sleep(storing.RETRY_SECONDS)
+
+
+def _warn_of_retention(sessions: set[str]) -> None:
+    from django.conf import settings
+
+    from feed.store import retention
+
+    days = settings.OBSERVATORY_RETENTION_DAYS
+    if too_old := sessions.intersection(retention.due(days, megabytes=0)):
+        click.echo(
+            f"The server will remove {_count(len(too_old), 'session')} older than {days:,} days. "
+            "To keep them, raise OBSERVATORY_RETENTION_DAYS or set it to 0."
+        )
 
 
 def _count(number: int, noun: str) -> str:

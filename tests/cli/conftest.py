@@ -1,0 +1,1 @@
+from tests.ingest.conftest import running  # noqa: F401

@@ -1,0 +1,27 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.server import Server
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """One server for a module's tests, which keep apart by using sessions of their own."""
+    server = Server(tmp_path_factory.mktemp("home"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def unreadable(running):
+    """Looks up what the running server has noted about a place: (count, line, cause), or None."""
+
+    def look_up(place):
+        with closing(sqlite3.connect(running.data / "observatory.sqlite3")) as database:
+            query = "SELECT count, line, cause FROM feed_unreadable WHERE place = ?"
+            return database.execute(query, [str(place)]).fetchone()
+
+    return look_up

@@ -1,0 +1,126 @@
+"""No acknowledged event is lost or doubled, whatever happens to the process or its disk."""
+
+import itertools
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+
+import httpx2
+import pytest
+
+from tests.ingest.samples import call_ids, hook, line, new_session, spool_file, transcript, wait_for_calls
+from tests.server import eventually
+
+HOOK = "/hooks/claude-code"
+
+
+@pytest.mark.parametrize(("signal_number", "exit_code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 0)])
+def test_a_stop_under_load_loses_nothing(running, signal_number, exit_code):
+    posted, spooled, logged = new_session(), new_session(), new_session()
+    log = running.home / ".claude" / "projects" / "shop" / f"{logged}.jsonl"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    numbers, acknowledged, written = itertools.count(), [], []
+
+    def post():
+        with suppress(httpx2.TransportError):
+            for number in numbers:
+                running.http.post(HOOK, json=hook(posted, f"c{number}")).raise_for_status()
+                acknowledged.append(f"c{number}")
+
+    with ThreadPoolExecutor(6) as pool, log.open("ab", buffering=0) as file:
+        posters = [pool.submit(post) for _ in range(6)]
+        try:
+            for _ in range(600):
+                written.append(name := f"c{len(written)}")
+                spool_file(running, f"claude-code.{spooled}{name}.json", line(hook(spooled, name)))
+                file.write(transcript(logged, name))
+            eventually(lambda: len(acknowledged) > 100)
+        finally:
+            running.process.send_signal(signal_number)
+        assert running.process.wait(timeout=30) == exit_code
+    for poster in posters:
+        poster.result()
+
+    running.start()
+    stored = call_ids(running, posted)
+    assert len(stored) == len(set(stored))
+    assert set(stored) >= set(acknowledged)
+    wait_for_calls(running, spooled, *written)
+    wait_for_calls(running, logged, *written)
+    assert "Traceback" not in running.log.read_text()
+
+
+def test_an_import_that_was_killed_is_completed_by_the_next(running):
+    session, names = new_session(), [f"c{number}" for number in range(4000)]
+    path = running.home / "long.jsonl"
+    path.write_bytes(transcript(session, *names))
+    with subprocess.Popen([*running.program, "import", path], env=running.env) as first:
+        eventually(lambda: running.http.get(f"/api/sessions/{session}").status_code == 200)
+        first.kill()
+    assert 0 < len(call_ids(running, session)) < len(names)
+    running.cli("import", path, check=True)
+    assert call_ids(running, session) == sorted(names)
+
+
+@contextmanager
+def locked_database(server):
+    with closing(sqlite3.connect(server.data / "observatory.sqlite3")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextmanager
+def full_disk(server):
+    before = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, before[1]))
+    yield
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, before)
+
+
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
+
+
+@pytest.mark.parametrize("fault", [locked_database, pytest.param(full_disk, marks=needs_linux)])
+def test_a_store_that_fails_refuses_keeps_the_rest_and_recovers(running, fault):
+    session = new_session()
+    log = running.home / ".claude" / "projects" / "shop" / f"{session}.jsonl"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    running.http.post(HOOK, json=hook(session, "before")).raise_for_status()
+
+    with fault(running):
+        spooled = spool_file(running, "claude-code.1.json", line(hook(session, "spooled")))
+        log.write_bytes(transcript(session, "logged"))
+        reply = running.http.post(HOOK, json=hook(session, "refused"))
+        assert (reply.status_code, reply.headers["Retry-After"]) == (503, "5")
+        assert "locked" in reply.json()["error"] or "disk" in reply.json()["error"]
+        eventually(lambda: running.http.get("/healthz").json()["store"] == "unavailable")
+        assert call_ids(running, session) == ["before"]
+        assert spooled.exists()
+
+    wait_for_calls(running, session, "before", "spooled", "logged")
+    eventually(lambda: running.http.get("/healthz").json()["status"] == "ok")
+    eventually(lambda: not spooled.exists())
+
+
+def test_a_task_that_crashes_shows_in_the_health_check_and_starts_again(running):
+    def health():
+        return running.http.get("/healthz").json()
+
+    running.stop()
+    spool = running.data / "spool"
+    spool.rename(running.data / "old-spool")
+    spool.write_text("in the way")
+    running.start()
+    eventually(lambda: health()["status"] == "degraded")
+    assert health()["tasks"]["spool"]["last_error"] == "FileExistsError"
+
+    spool.unlink()
+    session = new_session()
+    spool_file(running, "claude-code.1.json", line(hook(session, "a")))
+    wait_for_calls(running, session, "a")
+    assert health()["status"] == "ok"
+    assert health()["tasks"]["spool"]["crashes"] >= 1
