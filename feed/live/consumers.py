@@ -36,7 +36,8 @@ class FeedConsumer(AsyncWebsocketConsumer):
                 self._viewer.watch = Watch(session, since)
                 ticker.wake()
             case _:
-                await self.close(_BAD_MESSAGE, _EXPECTED)
+                await self.send(_EXPECTED)  # Daphne does not pass on a reason for closing
+                await self.close(_BAD_MESSAGE)
 
 
 def _parsed(text: str) -> object:

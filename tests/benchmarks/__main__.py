@@ -13,6 +13,8 @@ from tests.benchmarks.harness import Bench
 BENCHMARKS = [
     "posts",
     "bulk",
+    "frames",
+    "browser",
     "long_session",
     "pages",
     "importing",

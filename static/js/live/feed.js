@@ -3,7 +3,7 @@
 import { showTimes } from "../times.js";
 import { drawBars } from "./bars.js";
 import { Merge, byId } from "./parts.js";
-import { distanceFromView, findAnchor, isFollowing, keepingPlace } from "./place.js";
+import { CLIPPED, distanceFromView, isFollowing, keepingPlace, scrollToTheEnd } from "./place.js";
 import { fetchHtml, inTurn, parse } from "./requests.js";
 import { admits, isTheMainWindow, laneOf, trim } from "./windows.js";
 
@@ -36,6 +36,7 @@ export function mergeParts(parts, prepare = () => {}) {
       }
       for (let win = part; (win = win.parentElement?.closest(".window")); ) windows.add(win);
     }
+    if (follows) scrollToTheEnd(); // what may go depends on where the view will be
     for (const win of windows) if (win.isConnected) trim(win, follows);
   });
   loadWhatIsMissing();
@@ -108,8 +109,8 @@ export function extend(win, bound) {
 
 function reload(win) {
   const address = () => {
-    const anchor = isFollowing() ? null : findAnchor();
-    const read = [...laneOf(win).children].find((entry) => entry.contains(anchor));
+    const isRead = !isFollowing() && !win.closest(CLIPPED);
+    const read = isRead && [...laneOf(win).children].find((entry) => distanceFromView(entry) === 0);
     if (read) return `${win.dataset.url}&from=${encodeURIComponent(read.dataset.order)}`;
     return win.dataset.url + (isTheMainWindow(win) ? "" : "&glimpse");
   };
@@ -130,12 +131,12 @@ function loadChain(chain) {
 function loadBody(call) {
   load(call, () => `/feed/calls/${numberOf(call)}`, (html) => {
     const body = call.querySelector(".body");
-    // Whoever has just opened a call wants to read it, not to follow the feed past it.
-    const place = "version" in body.dataset ? undefined : { follows: false };
+    const wasJustOpened = !body.dataset.version && call.contains(document.activeElement);
     keepingPlace(() => {
       body.replaceChildren(parse(html));
       body.dataset.version = call.dataset.version;
       showTimes(body);
-    }, place);
+    });
+    if (wasJustOpened && distanceFromView(call) === 0) call.scrollIntoView({ block: "nearest" });
   });
 }

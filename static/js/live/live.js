@@ -56,6 +56,8 @@ function withFilters(href) {
 }
 
 function showTheEnd() {
+  getSelection().removeAllRanges();
+  byId("scroller").focus();
   if (!goToTheEnd()) show(withFilters(location.pathname), { remember: true });
 }
 
@@ -66,10 +68,8 @@ document.addEventListener("click", (event) => {
     history.replaceState(null, "", withFilters(control.href));
     mark(control.closest(".call"));
   } else if (control.matches("a")) show(withFilters(control.href), { remember: true });
-  else if (control.matches("#newest")) {
-    byId("scroller").focus();
-    showTheEnd();
-  } else extend(control.parentElement, control.matches(".earlier") ? "floor" : "ceiling");
+  else if (control.matches("#newest")) showTheEnd();
+  else extend(control.parentElement, control.matches(".earlier") ? "floor" : "ceiling");
   event.preventDefault();
 });
 

@@ -2,9 +2,10 @@
 
 import { byId } from "./parts.js";
 
-const ANCHORS = ".text, .call, .chain > summary, .subagent > summary, .block > details > summary";
-/** One of several sessions, of which only the end shows. */
-export const CLIPPED = ".block:not([data-held], :only-child) .tail";
+const ONE_OF_SEVERAL = ".block:not([data-held], :only-child)";
+/** The feed of one session among several, of which only the end shows. */
+export const CLIPPED = `${ONE_OF_SEVERAL} .tail`;
+const ANCHORS = `.text, .call, .chain > summary, .subagent > summary, ${ONE_OF_SEVERAL}`;
 
 let unseen = 0;
 let newestItem = 0;
@@ -14,6 +15,10 @@ export const pane = () => byId("pane").firstElementChild;
 const scroller = () => byId("scroller");
 const hasLeftOutTheEnd = () => Boolean(scroller().querySelector("#scrolled > [data-ceiling], .tail > [data-ceiling]"));
 
+export function scrollToTheEnd() {
+  scroller().scrollTop = scroller().scrollHeight;
+}
+
 function isAtTheEnd() {
   const { scrollHeight, scrollTop, clientHeight } = scroller();
   return scrollHeight - scrollTop - clientHeight < 4 && !hasLeftOutTheEnd();
@@ -22,7 +27,9 @@ function isAtTheEnd() {
 export function isFollowing() {
   const selection = getSelection();
   const isSelecting = !selection.isCollapsed && scroller().contains(selection.anchorNode);
-  return "feed" in pane().dataset && isAtTheEnd() && !isSelecting;
+  const opened = document.activeElement.closest(".call[open]");
+  const isReading = opened !== null && distanceFromView(opened) === 0;
+  return "feed" in pane().dataset && isAtTheEnd() && !isSelecting && !isReading;
 }
 
 /** In pixels: 0 for an element in view, and Infinity for one that is folded away. */
@@ -33,7 +40,7 @@ export function distanceFromView(element) {
   return Math.max(0, view.top - bottom, top - view.bottom);
 }
 
-export function findAnchor() {
+function findAnchor() {
   const isInView = (element) => !element.closest(CLIPPED) && distanceFromView(element) === 0;
   const focused = document.activeElement?.closest(ANCHORS);
   return focused && isInView(focused) ? focused : [...scroller().querySelectorAll(ANCHORS)].find(isInView);
@@ -48,7 +55,7 @@ export function keepingPlace(change, { follows = isFollowing(), anchor = follows
   if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
   restoreSelection();
 
-  if (follows) scroller().scrollTop = scroller().scrollHeight;
+  if (follows) scrollToTheEnd();
   else if (anchor?.isConnected && anchor.checkVisibility()) {
     const shift = anchor.getBoundingClientRect().top - top;
     if (Math.abs(shift) >= 1) scroller().scrollTop += shift;
@@ -89,8 +96,7 @@ export function offerTheEnd() {
 /** Returns false if the end is not in the page. */
 export function goToTheEnd() {
   if (scroller().querySelector("[data-ceiling]")) return false;
-  getSelection().removeAllRanges();
-  scroller().scrollTop = scroller().scrollHeight;
+  scrollToTheEnd();
   offerTheEnd();
   return true;
 }
@@ -112,7 +118,7 @@ export function takePlace() {
     mark(target);
     target.scrollIntoView({ block: target.offsetHeight < scroller().clientHeight ? "center" : "start" });
     target.querySelector("summary")?.focus({ preventScroll: true });
-  } else if ("feed" in pane().dataset) scroller().scrollTop = scroller().scrollHeight;
+  } else if ("feed" in pane().dataset) scrollToTheEnd();
   offerTheEnd();
   resizes.disconnect();
   resizes.observe(scroller());

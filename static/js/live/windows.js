@@ -42,7 +42,7 @@ export function trim(win, follows) {
 
   // Measured before anything goes, because each removal moves the rest.
   const entries = [...lane.children].map((entry) => [entry, isClipped ? Infinity : distanceFromView(entry)]);
-  const keepsItsEnd = distanceFromView(lane) > 0;
+  const keepsItsEnd = follows || distanceFromView(lane) > 0;
   while (rows > most && entries.length > 1) {
     const dropsFirst = keepsItsEnd || entries[0][1] >= entries.at(-1)[1];
     const [entry, distance] = dropsFirst ? entries.shift() : entries.pop();

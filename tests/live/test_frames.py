@@ -1,0 +1,108 @@
+import asyncio
+
+import pytest
+
+from feed.domain.events import Kind
+from feed.live import frames, viewer
+from feed.live.frames import Composer, Watch
+from feed.live.viewer import Viewer
+from feed.store import changes, writer
+from feed.store.models import Session
+from tests.events import call, event, prompt, start
+from tests.stories import asks_permission
+
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("set_clock")]
+
+
+class Page:
+    def __init__(self, key=None):
+        self.composer = Composer()
+        session_id = Session.objects.get(key=key).pk if key else None
+        self.watch = Watch(session_id, changes.revision())
+        self.tick()
+
+    def tick(self, *events):
+        writer.record(events)
+        revision, html = self.composer.compose([self.watch])
+        frame = html.get(self.watch, "")
+        self.watch = Watch(self.watch.session_id, revision, is_in_step=True)
+        return frame
+
+
+def test_nothing_is_sent_while_nothing_changes():
+    writer.record([prompt(0)])
+    assert Page("s1").tick() == ""
+
+
+def test_a_long_chain_is_sent_as_its_header_and_the_row_that_changed():
+    writer.record(each for n in range(80) for each in call(n, f"c{n}", "Read"))
+    frame = Page("s1").tick(start(90, "new", "Edit"))
+    assert "Read x80, Edit" in frame
+    assert frame.count('class="call"') == 1
+
+
+def test_a_session_page_gets_the_lines_of_other_sessions_but_not_their_calls():
+    writer.record([prompt(0)])
+    frame = Page("s1").tick(prompt(1, "Elsewhere", session_id="s2"), start(2, "other", session_id="s2"))
+    assert "Elsewhere" in frame
+    assert 'class="call"' not in frame
+
+
+def test_old_history_is_not_sent_at_all():
+    page = Page()
+    month = -30 * 86_400
+    assert page.tick(*(each for n in range(50) for each in call(month, "c", session_id=f"old{n}"))) == ""
+
+
+def test_a_flood_in_a_watched_session_is_one_request_to_reload():
+    writer.record([prompt(0)])
+    page = Page("s1")
+    frame = page.tick(*(start(1 + n / 100, f"c{n}") for n in range(500)))
+    assert f'data-reload="{page.watch.session_id}"' in frame
+    assert 'class="call"' not in frame
+
+
+def test_a_new_state_goes_out_at_once_and_new_counts_wait(monkeypatch):
+    monkeypatch.setattr(frames, "SUMMARIES_EVERY", 3600)
+    page = Page()
+    assert 'id="line-' in page.tick(prompt(0))
+    assert 'id="line-' not in page.tick(*call(1, "a"))
+    assert 'data-state="needs_you"' in page.tick(*asks_permission(2))
+
+
+def test_a_page_that_was_away_gets_what_it_missed_and_no_more():
+    writer.record(call(1, "before"))
+    page = Page("s1")
+    writer.record([event(Kind.MESSAGE, 2, text="Meanwhile")])
+    page.composer.compose([])
+    page.watch = page.watch._replace(is_in_step=False)
+    frame = page.tick()
+    assert "Meanwhile" in frame
+    assert 'id="board"' in frame
+    assert 'data-call="before"' not in frame
+
+
+def test_a_page_reloads_when_its_session_is_deleted_or_the_database_is_another():
+    writer.record([prompt(0)])
+    page = Page("s1")
+    writer.remove("s1")
+    assert 'data-reload="pane"' in page.tick()
+
+    page.watch = Watch(None, 10**6)
+    assert 'data-reload="pane"' in page.tick()
+
+
+def test_a_viewer_is_behind_until_it_acknowledges_and_messages_stay_small():
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    slow = Viewer(send)
+    frame = "𝄞" * (viewer.MOST_UNACKNOWLEDGED + 1)
+    asyncio.run(slow.send(frame))
+    assert "".join(sent) == frame
+    assert max(len(message.encode()) for message in sent) < 2**20
+    assert slow.is_behind
+    slow.acknowledge(len(sent) + 99)
+    assert not slow.is_behind
