@@ -60,4 +60,12 @@ async def _route(scope: Scope, receive: Receive, send: Send) -> None:
         await guards.refuse(scope, send, 404, "there is no such socket")
 
 
-application = guards.guarded(_route)
+def _authenticated(routes: Application) -> Application:
+    if not settings.OBSERVATORY_AUTHENTICATION:
+        return routes
+    from observatory.team.gate import Gate  # its models are not installed otherwise
+
+    return Gate(routes)
+
+
+application = guards.guarded(_authenticated(_route))

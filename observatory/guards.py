@@ -47,16 +47,25 @@ def _objection(scope: Scope) -> str:
             hosts.append(value.decode("latin-1").lower())
         elif name == b"origin":
             origins.append(value.decode("latin-1").lower())
-        elif name.startswith(_FORWARDING_HEADERS):
+        elif name.startswith(_FORWARDING_HEADERS) and not settings.OBSERVATORY_PUBLIC_URL:
             # A proxy makes a stranger's request look local.
-            return f"the {name.decode()} header shows a proxy, and this server has no authentication"
+            return f"the {name.decode()} header shows a proxy, and OBSERVATORY_PUBLIC_URL is not set"
     # A page can point its own domain name at 127.0.0.1; only the Host header gives that away.
     if len(hosts) != 1 or not _is_own_host(hosts[0]):
         return "the Host header does not name this server"
     # The port counts: any other local program could serve a page from localhost.
-    if origins and origins != [f"http://{hosts[0]}"]:
+    if origins and (len(origins) > 1 or not _is_own_origin(origins[0], hosts[0])):
         return "the Origin header names another site"
     return ""
+
+
+def _is_own_origin(origin: str, host: str) -> bool:
+    if public := settings.OBSERVATORY_PUBLIC_URL:
+        if origin == public:
+            return True
+        if split_domain_port(host)[0] == split_domain_port(public.partition("://")[2])[0]:
+            return False  # a proxy may drop the port, and the same name without TLS is another site
+    return origin == f"http://{host}"
 
 
 @lru_cache(maxsize=64)

@@ -1,9 +1,11 @@
 """Django's settings and Observatory's own, all from the environment. See docs/settings.md."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from observatory import database, environment, home
 from observatory.gateway import config as gateway_config
+from observatory.team import mode
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
@@ -14,7 +16,8 @@ OBSERVATORY_IGNORE = [
     glob.strip() for glob in environment.text("OBSERVATORY_IGNORE").split(",") if glob.strip()
 ]
 OBSERVATORY_WEBHOOK_URL = environment.url("OBSERVATORY_WEBHOOK_URL")
-OBSERVATORY_PUBLIC_URL = environment.url("OBSERVATORY_PUBLIC_URL").rstrip("/")
+OBSERVATORY_PUBLIC_URL = mode.public_url()
+OBSERVATORY_AUTHENTICATION = mode.has_authentication()
 OBSERVATORY_REDIS_URL = environment.url("OBSERVATORY_REDIS_URL", ("redis", "rediss"))
 if OBSERVATORY_REDIS_URL:
     database.require_team_extra("OBSERVATORY_REDIS_URL", "redis")
@@ -69,3 +72,33 @@ LOGGING = {
         "django.request": {"level": "ERROR"},
     },
 }
+
+# Only then, so that one person's start-up loads and migrates none of it.
+if OBSERVATORY_AUTHENTICATION:
+    INSTALLED_APPS += [
+        "django.contrib.auth",
+        "django.contrib.contenttypes",
+        "django.contrib.sessions",
+        "observatory.team",
+    ]
+    MIDDLEWARE += [
+        "django.contrib.sessions.middleware.SessionMiddleware",
+        "django.contrib.auth.middleware.AuthenticationMiddleware",
+    ]
+    AUTH_PASSWORD_VALIDATORS = [
+        {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+        for rule in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+    ]
+    LOGIN_URL = LOGOUT_REDIRECT_URL = "/login"
+    LOGIN_REDIRECT_URL = "/"
+    SESSION_COOKIE_NAME = "observatory_session"
+    CSRF_FAILURE_VIEW = "observatory.team.views.csrf_failure"
+    CSRF_TRUSTED_ORIGINS = [OBSERVATORY_PUBLIC_URL] if OBSERVATORY_PUBLIC_URL else []
+    # With no URL its name is unknown. A page that points its own name here gets no cookie, and so nothing.
+    ALLOWED_HOSTS += [mode.public_host() or "*"]
+
+if OBSERVATORY_PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(OBSERVATORY_PUBLIC_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True

@@ -23,6 +23,7 @@ class Post(NamedTuple):
     content_type: str
     content_encoding: str
     at: int
+    person: str = ""  # whose token it came with, which overrules what the body says
 
 
 class Reply(NamedTuple):

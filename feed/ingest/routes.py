@@ -33,6 +33,7 @@ def _route(read: posts.Reader) -> Application:
             content_type=raw_http.header(scope, b"content-type"),
             content_encoding=raw_http.header(scope, b"content-encoding"),
             at=clock.now(),
+            person=scope.get("person", ""),
         )
         reply = await _take(read, post)
         _REQUESTS.labels(post.path, reply.status).inc()
@@ -51,6 +52,8 @@ async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
         reply = _read(read, post, batch)
     else:
         reply = await asyncio.to_thread(_read, read, post, batch)
+    if post.person:
+        batch.events = [event._replace(person=post.person) for event in batch.events]
     already_rejected = len(batch.unreadable)
     try:
         await storing.store(batch)

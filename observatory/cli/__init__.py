@@ -18,6 +18,8 @@ COMMANDS = {
     "backup": "upkeep:backup",
     "rebuild": "upkeep:rebuild",
     "demo": "demo:demo",
+    "user": "user:user",
+    "token": "token:token",
 }
 
 _OWN_OPTIONS = ("-h", "--help", "--version")

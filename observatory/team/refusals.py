@@ -1,0 +1,57 @@
+"""Says no in the form that each kind of client understands."""
+
+from urllib.parse import urlencode, urlsplit
+
+from django.conf import settings
+
+from feed.ingest.raw_http import Scope, Send, header, reply, reply_error, reply_json
+from observatory import guards
+from observatory.gateway import routes as gateway
+
+_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"5")]}
+_OPENAI_CODES = {401: "invalid_api_key", 403: "insufficient_scope"}
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+    async def send(self, scope: Scope, send: Send) -> None:
+        headers = [(b"cache-control", b"no-store"), *_HEADERS.get(self.status, ())]
+        if scope["type"] == "websocket":
+            await guards.refuse(scope, send, self.status, str(self))
+        elif scope["path"] in gateway.ROUTES:
+            kind = "server_error" if self.status >= 500 else "invalid_request_error"
+            error = {
+                "message": str(self),
+                "type": kind,
+                "param": None,
+                "code": _OPENAI_CODES.get(self.status),
+            }
+            await reply_json(send, self.status, {"error": error}, headers)
+        elif self.status == 401 and header(scope, b"hx-request"):
+            headers.append((b"hx-redirect", _login_url(_page_of_htmx(scope))))
+            await reply_error(send, self.status, str(self), headers)
+        elif self.status == 401 and "text/html" in header(scope, b"accept"):
+            await reply(send, 302, b"", "text/plain", [*headers, (b"location", _login_url(_page(scope)))])
+        else:
+            await reply_error(send, self.status, str(self), headers)
+
+
+def _page(scope: Scope) -> str:
+    if scope["method"] != "GET":
+        return "/"
+    return b"?".join(filter(None, (scope["raw_path"], scope["query_string"]))).decode("latin-1")
+
+
+def _page_of_htmx(scope: Scope) -> str:
+    try:
+        return urlsplit(header(scope, b"hx-current-url"))._replace(scheme="", netloc="").geturl()
+    except ValueError:
+        return "/"
+
+
+def _login_url(page: str) -> bytes:
+    query = "" if page in ("", "/") else "?" + urlencode({"next": page}, safe="/")
+    return f"{settings.LOGIN_URL}{query}".encode()
