@@ -524,7 +524,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["session", "agent_id", "at"], name="item_lane"),
+            index=models.Index(fields=["session", "agent_id", "at", "key"], name="item_lane"),
         ),
         migrations.AddIndex(
             model_name="item",
