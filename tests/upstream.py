@@ -65,7 +65,7 @@ def call_chunks(tool_call, index, choice=0):
 
 
 def streams(*steps):
-    """A step is an event (dict), raw bytes, a pause in seconds, a threading.Event to wait for, HANG or BREAK."""
+    """A step is an event (dict), bytes, a pause in seconds, a threading.Event to await, HANG or BREAK."""
     return Reply(list(steps), headers={"Content-Type": "text/event-stream"})
 
 

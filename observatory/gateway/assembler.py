@@ -99,7 +99,7 @@ class Assembler:
             return
         draft.call.arguments += arguments
         draft.unsent += arguments
-        if not draft.call.custom and draft.call.name and arguments.rstrip().endswith("}"):
+        if not draft.call.custom and draft.call.name and draft.call.arguments.rstrip().endswith("}"):
             draft.complete = isinstance(wire.parse(draft.call.arguments), dict)
 
     def _note_fields(self, draft: _Draft, fields: wire.Json) -> list[Part]:

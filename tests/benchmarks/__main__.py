@@ -20,6 +20,7 @@ BENCHMARKS = [
     "importing",
     "idle",
     "hook",
+    "gateway",
 ]
 
 _VERDICTS = {True: "met", False: "MISSED", None: ""}

@@ -24,7 +24,8 @@ def record_reply(place: Place, transcript: Transcript, ended_at: int) -> None:
     for position, step in enumerate(transcript.steps):
         if step.call:
             feed_ids[step.call] = place.feed_id(step.call, taken, transcript.id)
-            events.append(_call_event(place, transcript, step.call, feed_ids[step.call], step.at, ended_at))
+            # A client runs calls once the reply is over, so the time before that is the model's.
+            events.append(_call_event(place, transcript, step.call, feed_ids[step.call], ended_at))
         else:
             text = "".join(step.pieces)
             events += place.words(Kind.MESSAGE, text, digest(place.fingerprint, position, text), step.at)
@@ -35,9 +36,7 @@ def record_reply(place: Place, transcript: Transcript, ended_at: int) -> None:
     _leave_links(place, transcript, feed_ids)
 
 
-def _call_event(
-    place: Place, transcript: Transcript, call: Call, feed_id: str, at: int, ended_at: int
-) -> Event:
+def _call_event(place: Place, transcript: Transcript, call: Call, feed_id: str, at: int) -> Event:
     fields = {"id": feed_id, **call_fields(call)}
     if why := transcript.dropped.get(call):
         return place.event(Kind.CALL_END, at, status=Status.DENIED, note=f"dropped: {why}", **fields)
