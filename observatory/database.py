@@ -8,6 +8,14 @@ from observatory import environment
 
 _VARIABLE = "OBSERVATORY_DATABASE_URL"
 _LOCK_WAIT_SECONDS = 5
+_PRAGMAS = {
+    "journal_mode": "WAL",
+    "synchronous": "NORMAL",
+    "secure_delete": "ON",
+    "cache_size": -16_000,  # kilobytes, taken only as needed
+    "wal_autocheckpoint": 8_000,  # pages; the same few are written again and again
+    "journal_size_limit": 64 * 2**20,
+}
 
 
 def configure(folder: Path) -> dict[str, Any]:
@@ -27,7 +35,9 @@ def _sqlite(folder: Path) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": _LOCK_WAIT_SECONDS,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+            "init_command": "; ".join(f"PRAGMA {name}={value}" for name, value in _PRAGMAS.items()),
+            "cached_statements": 512,
+            "detect_types": 0,  # it looks each column up in each query, and the ORM converts values itself
         },
     }
 

@@ -56,9 +56,6 @@ class Loop:
 def find_loop(steps: Sequence[Step]) -> Loop | None:
     """The latest loop among one agent's calls, oldest first."""
     ended = [step for step in steps if step.status != Status.IN_PROGRESS]
-    signatures = [step.signature for step in ended]
-    if len(set(signatures)) > len(signatures) - 2:
-        return None
     stretches: list[list[Step]] = [[]]
     for step in ended:
         if _may_change_results(step):

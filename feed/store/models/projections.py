@@ -19,7 +19,7 @@ class Session(models.Model):
     model = models.TextField(default="")
     machine = models.TextField(default="")
     person = models.TextField(default="")
-    claims = models.TextField(default="{}")  # JSON: the best evidence so far for each of the facts above
+    claims = models.TextField(default="{}")  # JSON: the writer's notes, such as each fact's best evidence
     has_activity = models.BooleanField(default=False)  # false while only facts about it are known
     hooked = models.BooleanField(default=False)  # a hook has reported, so permission prompts are seen
     started_at = models.BigIntegerField(default=0)
@@ -137,7 +137,7 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "key"], name="item_key")]
         indexes = [
-            models.Index(fields=["session", "agent_id", "at"], name="item_lane"),
+            models.Index(fields=["session", "agent_id", "at", "key"], name="item_lane"),
             models.Index(fields=["session", "revision"], name="item_revision"),
             models.Index(fields=["session", "ended_at"], name="item_unsettled", condition=Q(settled=False)),
             models.Index(fields=["session", "kind", "at"], name="item_marker", condition=~Q(kind="call")),

@@ -30,7 +30,8 @@ def gather(work: Workspace, groups: dict[str, Group]) -> None:
             spawned = []
         if spawned:
             work.recheck(min(new.at, (old or new).at))
-        work.change(new, spawns=bool(spawned or new.spawns) or new.tool_kind == ToolKind.AGENT)
+        if spawned or new.tool_kind == ToolKind.AGENT:
+            work.change(new, spawns=True)
 
 
 def _agent_events(groups: dict[str, Group]) -> Iterator[Event]:

@@ -21,7 +21,8 @@ _FOR_EVERY_AGENT = (ItemKind.SESSION_START, ItemKind.SESSION_END)
 _CLOSERS = f"{MARKERS} AND kind IN ({', '.join(repr(str(kind)) for kind in _OUTCOMES)}) AND at >= ?"
 
 
-def close_open_calls(work: Workspace) -> None:
+def close_open_calls(work: Workspace) -> list[ItemRow]:
+    """Returns the calls that are still running."""
     for row in work.changed_rows():
         if row.kind in _OUTCOMES:
             # An interrupt finds its calls by their turn, whatever its time.
@@ -33,17 +34,21 @@ def close_open_calls(work: Workspace) -> None:
     if work.recheck_from is not None:
         calls += work.items("NOT settled AND ended_at >= ?", work.recheck_from)
     if not calls:
-        return
+        return []
     # In order of time, so that a spawning call is closed before its subagent's calls.
     calls.sort(key=lambda call: call.at)
     markers = sorted(work.items(_CLOSERS, calls[0].at), key=lambda marker: (marker.at, marker.key))
+    running = []
     for call in calls:
         if call.output is None:
             status, ended_at = _outcome(work, call, markers)
             work.change(call, status=status.value, ended_at=ended_at)
+            if status is Status.IN_PROGRESS:
+                running.append(call)
         elif interrupt := _interrupt_of(work, call):
             # It has an end, but one whose status was presumed.
             work.change(call, status=interrupt.status or call.status)
+    return running
 
 
 def _outcome(work: Workspace, call: ItemRow, markers: Sequence[ItemRow]) -> tuple[Status, int | None]:

@@ -1,16 +1,19 @@
 """Works chains and time forward from each changed item, until the stored results are right again."""
 
 from collections import defaultdict
+from operator import attrgetter
 
 from feed.domain import lanes
-from feed.domain.lanes import CHAIN_DECIDERS, Link
+from feed.domain.lanes import CHAIN_DECIDERS, Link, Spent
 from feed.store import sql
+from feed.store.rows import ItemRow
 from feed.store.workspace import Workspace
 
 _PAGE = 50
 _LANE = "FROM feed_item WHERE session_id = ? AND agent_id = ?"
 _LAST = "ORDER BY at DESC, key DESC LIMIT 1"
 _DECIDERS = ", ".join(repr(kind.value) for kind in sorted(CHAIN_DECIDERS))
+_stored = attrgetter(*Link._fields, *Spent._fields)
 
 
 def walk(work: Workspace) -> None:
@@ -21,8 +24,12 @@ def walk(work: Workspace) -> None:
         pending = sorted(times, reverse=True)
         while pending:
             _walk_from(work, agent_id, pending)
-    if any(row.tool_kind for row in work.changed_rows()):
+    if any(_place(old) != _place(new) for _, old, new in work.changes.values()):
         _note_last_chain(work, list(touched))
+
+
+def _place(item: ItemRow | None) -> tuple[int, int, str] | None:
+    return (item.chain, item.at, item.agent_id) if item and item.chain else None
 
 
 def _walk_from(work: Workspace, agent_id: str, pending: list[int]) -> None:
@@ -30,13 +37,16 @@ def _walk_from(work: Workspace, agent_id: str, pending: list[int]) -> None:
     at, key = pending[-1], ""
     link, busy_until = _carried_to(work, agent_id, at)
     while True:
-        following = f"agent_id = ? AND at >= ? AND (at > ? OR key > ?) ORDER BY at, key LIMIT {_PAGE}"
-        page = work.items(following, agent_id, at, at, key)
+        page = work.items(
+            f"agent_id = ? AND (at, key) > (?, ?) ORDER BY at, key LIMIT {_PAGE}", agent_id, at, key
+        )
         was_right = False
         for item in page:
             own = lanes.link(link, item.id, item.kind, item.spawns)
             spent = lanes.spend(busy_until, item)
-            was_right = work.change(item, chain=own.chain, position=own.position, **spent._asdict()) is item
+            was_right = (*own, *spent) == _stored(item)
+            if not was_right:
+                work.change(item, **own._asdict(), **spent._asdict())
             busy_until = spent.busy_until
             if item.kind in CHAIN_DECIDERS:
                 link = own

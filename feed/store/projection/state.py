@@ -1,10 +1,9 @@
 """Collects the evidence for a session's state and stores the verdict."""
 
-from itertools import takewhile
+from typing import NamedTuple
 
 from feed.domain import state
 from feed.domain.clock import MILLISECOND
-from feed.domain.events import Status
 from feed.domain.items import CLOSING_KINDS, ItemKind
 from feed.domain.state import Evidence, Wait, WaitKind
 from feed.domain.tools import ToolKind
@@ -17,38 +16,32 @@ _ASKING_TOOLS: dict[str, WaitKind] = {ToolKind.QUESTION: WaitKind.QUESTION, Tool
 _LONGEST_ERROR = 300
 _TAIL = """
     SELECT kind, at, id, output FROM feed_item WHERE session_id = ? AND agent_id = ''
-    AND kind NOT IN ('permission', 'notice') ORDER BY at DESC, key DESC LIMIT 8
+    AND kind NOT IN ('permission', 'notice') ORDER BY at DESC, key DESC LIMIT ?
 """
+_MOST_CLOSING_MARKERS = 8
 _LAST_PROMPT = f"SELECT MAX(at) FROM feed_item WHERE session_id = ? AND {MARKERS} AND kind = 'prompt'"
+_RUNNING_AGENT = "SELECT 1 FROM feed_agent WHERE session_id = ? AND running LIMIT 1"
 
 
-def judge(work: Workspace) -> None:
+class _Marker(NamedTuple):
+    kind: str
+    at: int
+    item_id: int = 0
+    text: int | None = None
+
+
+def judge(work: Workspace, running: list[ItemRow]) -> None:
     session = work.session
-    tail = sql.fetch(_TAIL, (session.id,))
-    closing = list(takewhile(lambda row: row[0] in CLOSING_KINDS, tail))
-    # Opening the session again leaves behind how it stopped before.
-    kinds = [row[0] for row in closing]
-    if ItemKind.SESSION_START in kinds:
-        closing = closing[: kinds.index(ItemKind.SESSION_START) + 1]
-    running = [
-        call for call in work.items("NOT settled AND ended_at IS NULL") if call.status == Status.IN_PROGRESS
-    ]
-    subagents_running = bool(
-        sql.fetch("SELECT 1 FROM feed_agent WHERE session_id = ? AND running LIMIT 1", (session.id,))
-    )
-
-    waits = _open_waits(work, running)
-    for kind, at, item_id, text in closing:
-        if kind == ItemKind.TURN_ERROR:
-            error = work.bodies.text(text).strip().partition("\n")[0] if text is not None else ""
-            waits.append(Wait(WaitKind.ERROR, at, item_id, "", error[:_LONGEST_ERROR]))
+    closing = _closing_markers(work)
+    if any(row.kind == ItemKind.PROMPT for row in work.changed_rows()):
+        [(work.claims["prompted_at"],)] = sql.fetch(_LAST_PROMPT, (session.id,))
+    errors = [_error(work, marker) for marker in closing if marker.kind == ItemKind.TURN_ERROR]
     evidence = Evidence(
-        # With no timeline at all, nothing says that it works.
-        closing_kinds=[row[0] for row in closing] if tail else [ItemKind.SESSION_START],
-        closed_at=closing[0][1] if closing else session.last_event_at,
-        turn_started_at=sql.fetch(_LAST_PROMPT, (session.id,))[0][0] or session.started_at,
-        subagents_running=subagents_running,
-        waits=waits,
+        closing_kinds=[marker.kind for marker in closing],
+        closed_at=closing[0].at if closing else 0,
+        turn_started_at=work.claims.get("prompted_at") or session.started_at,
+        subagents_running=bool(closing and sql.fetch(_RUNNING_AGENT, (session.id,))),
+        waits=_open_waits(work, running) + errors,
         timeouts_at=[
             (call.ran_at or call.at) + call.timeout_ms * MILLISECOND for call in running if call.timeout_ms
         ],
@@ -56,14 +49,35 @@ def judge(work: Workspace) -> None:
         dismissed_at=session.dismissed_at,
     )
     verdict = state.judge(evidence, work.now)
-    session.state, session.state_since, session.deadline = (
-        verdict.state.value,
-        verdict.since,
-        verdict.deadline,
-    )
+    session.state, session.state_since = verdict.state.value, verdict.since
+    session.deadline = verdict.deadline
     wait = verdict.wait
     session.wait_kind, session.wait_item = (wait.kind.value, wait.item_id) if wait else ("", None)
     session.wait_tool, session.wait_text = (wait.tool, wait.text) if wait else ("", "")
+
+
+def _closing_markers(work: Workspace) -> list[_Marker]:
+    """Those after the main agent's last activity, the latest first."""
+    last = sql.fetch(_TAIL, (work.session.id, 1))
+    if not last:  # nothing says that it works
+        return [_Marker(ItemKind.SESSION_START, work.session.last_event_at)]
+    if last[0][0] not in CLOSING_KINDS:
+        return []
+    markers = []
+    for marker in map(_Marker._make, sql.fetch(_TAIL, (work.session.id, _MOST_CLOSING_MARKERS))):
+        if marker.kind not in CLOSING_KINDS:
+            break
+        markers.append(marker)
+        if marker.kind == ItemKind.SESSION_START:  # opening it again leaves behind how it stopped before
+            break
+    return markers
+
+
+def _error(work: Workspace, marker: _Marker) -> Wait:
+    text = "" if marker.text is None else work.bodies.text(marker.text)
+    return Wait(
+        WaitKind.ERROR, marker.at, marker.item_id, "", text.strip().partition("\n")[0][:_LONGEST_ERROR]
+    )
 
 
 def _open_waits(work: Workspace, running: list[ItemRow]) -> list[Wait]:
