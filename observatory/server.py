@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import connection, connections
 
 from feed.store.queue import writes
-from observatory import background, listening
+from observatory import background, listening, spool_lock
 from observatory.asgi import application
 from observatory.protocol import LimitedHTTPFactory
 
@@ -41,9 +41,13 @@ def run(
         if connection.vendor == "sqlite":
             held.enter_context(listening.sole_use_of(settings.OBSERVATORY_HOME, url))
             held.enter_context(_sqlite_kept_open())
+        held.enter_context(spool_lock.held(settings.OBSERVATORY_HOME, by_forwarder=False))
         if port is None and bound_port != listening.DEFAULT_PORT:
             click.echo(f"Port {listening.DEFAULT_PORT} is in use, so this is on {bound_port}.")
         click.echo(f"Observatory is at {url} (Ctrl+C stops it)")
+        url = settings.OBSERVATORY_PUBLIC_URL or url
+        if settings.OBSERVATORY_AUTHENTICATION:
+            click.echo(f"Authentication is on. Log in at {url} as a user made with `observatory user add`.")
         if open_browser and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         held.callback(writes.close)

@@ -18,6 +18,7 @@ COMMANDS = {
     "backup": "upkeep:backup",
     "rebuild": "upkeep:rebuild",
     "demo": "demo:demo",
+    "forward": "forward:forward",
     "user": "user:user",
     "token": "token:token",
 }

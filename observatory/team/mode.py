@@ -1,9 +1,13 @@
-"""Whether this process has authentication. It is decided before Django's settings load."""
+"""Whether this process has authentication, and at which address. Decided before Django's settings load."""
 
+import re
 from urllib.parse import urlsplit
 
 from observatory import environment
 
+ORIGIN_FORM = "http:// or https:// and a host with no path, such as https://observatory.example.com"
+
+_ORIGIN = re.compile(r"https?://([a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:[0-9]+)?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _required = False
@@ -18,16 +22,23 @@ def has_authentication() -> bool:
     return _required or bool(public_url())
 
 
-def public_url() -> str:
-    """As a browser writes it in an Origin header, or empty."""
-    if not (value := environment.url("OBSERVATORY_PUBLIC_URL")):
+def origin_of(url: str) -> str:
+    """The URL as a browser writes it in an Origin header. Empty unless it is `ORIGIN_FORM`."""
+    url = url.lower().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        if not _ORIGIN.fullmatch(url) or parts.port == 0:
+            return ""
+    except ValueError:
         return ""
-    parts = urlsplit(value)
-    if parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc or not value.isascii():
-        problem = "must be a scheme and an ASCII host name alone, such as https://observatory.example.com"
-        raise environment.BadSetting("OBSERVATORY_PUBLIC_URL", problem)
-    host = parts.netloc.lower().removesuffix(f":{_DEFAULT_PORTS[parts.scheme]}")
-    return f"{parts.scheme}://{host}"
+    return url.removesuffix(f":{_DEFAULT_PORTS[parts.scheme]}")
+
+
+def public_url() -> str:
+    value = environment.text("OBSERVATORY_PUBLIC_URL")
+    if value and not origin_of(value):
+        raise environment.BadSetting("OBSERVATORY_PUBLIC_URL", f"must be {ORIGIN_FORM}")
+    return origin_of(value)
 
 
 def public_host() -> str:

@@ -1,0 +1,64 @@
+"""Runs the spool drainer and the log tailer into one destination, until a signal or a lasting fault."""
+
+import asyncio
+import getpass
+import hashlib
+import os
+import signal
+import socket
+import sqlite3
+from collections.abc import Callable
+from contextlib import aclosing, closing, suppress
+from itertools import chain
+from pathlib import Path
+
+from feed.ingest import spool, tailer
+from feed.sources import registry
+from observatory.team.forwarder.destination import CannotForward, Destination
+from observatory.team.forwarder.journal import Journal
+from observatory.team.forwarder.sink import ForwardingSink
+
+
+async def forward(url: str, token: str, machine: str, data_folder: Path, say: Callable[[str], None]) -> None:
+    work = asyncio.create_task(_forward(url, token, machine, data_folder, say))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, work.cancel)
+    try:
+        with suppress(asyncio.CancelledError):
+            await work
+    except* (CannotForward, OSError, sqlite3.Error) as faults:
+        fault = faults.exceptions[0]
+        while isinstance(fault, ExceptionGroup):
+            fault = fault.exceptions[0]
+        cause = str(fault) if isinstance(fault, CannotForward) else f"Cannot go on in {data_folder}: {fault}."
+        raise CannotForward(f"{cause} What was not sent is kept for the next start.") from None
+
+
+async def _forward(url: str, token: str, machine: str, data_folder: Path, say: Callable[[str], None]) -> None:
+    async with aclosing(Destination(url, token)) as destination:
+        await destination.check()
+        folder = data_folder / "forward" / _folder_name(url)
+        folder.mkdir(parents=True, exist_ok=True)
+        with closing(Journal(folder / "journal.sqlite3")) as journal:
+            machine = journal.machine(machine, socket.gethostname().removesuffix(".local"))
+            sink = ForwardingSink(
+                destination, journal, folder / "refused.jsonl", machine=machine, person=_account()
+            )
+            say(f"Forwarding to {url} as the machine {machine} (Ctrl+C stops it)")
+            log_folders = registry.log_folders(os.environ, Path.home())
+            async with asyncio.TaskGroup() as readers:
+                readers.create_task(spool.drain(spool.folder(data_folder), sink))
+                readers.create_task(tailer.tail(chain.from_iterable(log_folders.values()), sink))
+
+
+def _folder_name(url: str) -> str:
+    host = url.partition("://")[2].replace(":", "-")[:100]
+    return f"{host}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
+
+
+def _account() -> str:
+    """For a server without authentication, as through an SSH tunnel. A token's person overrules it."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""

@@ -1,0 +1,101 @@
+"""Sends each batch and only then remembers it: at the destination, a repeat changes nothing."""
+
+import asyncio
+import logging
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import orjson
+from django.conf import settings
+
+from feed.domain.events import FACT_KINDS, Event
+from feed.domain.intake import Position
+from feed.domain.redaction import scrub
+from feed.ingest.batch import Batch
+from feed.ingest.limits import MEGABYTE
+from feed.ingest.records import cause_of
+from feed.sources import native
+from feed.store.admission import is_ignored
+from observatory.team.forwarder.destination import Destination, Refused
+from observatory.team.forwarder.journal import Journal
+
+_MOST_REFUSED_BYTES = 100 * MEGABYTE
+_RECORDS_PER_REQUEST = 500  # a batch may be larger: a whole-file log is never split
+
+logger = logging.getLogger(__name__)
+
+
+class ForwardingSink:
+    def __init__(
+        self, destination: Destination, journal: Journal, refused_file: Path, *, machine: str, person: str
+    ) -> None:
+        self._destination = destination
+        self._journal = journal
+        self._refused_file = refused_file
+        self._machine = machine
+        self._person = person
+        self._is_sending_history = False
+
+    async def versions(self) -> dict[str, str]:
+        return self._journal.versions()
+
+    async def position(self, path: str) -> Position:
+        return self._journal.position(path)
+
+    async def deliver(self, batch: Batch) -> None:
+        events, released = self._admit(await asyncio.to_thread(self._scrubbed, batch))
+        records = [orjson.dumps(native.lossless(event)) for event in events]
+        for start in range(0, len(records), _RECORDS_PER_REQUEST):
+            for refused in await self._destination.send(records[start : start + _RECORDS_PER_REQUEST]):
+                self._set_aside(refused)
+        self._journal.advance(batch.positions, batch.gone, released)
+        self._report(batch)
+
+    def _scrubbed(self, batch: Batch) -> list[Event]:
+        scrubbed = []
+        for event in batch.events:
+            try:
+                scrubbed.append(scrub(event._replace(machine=self._machine, person=self._person)))
+            except Exception as error:
+                batch.reject(f"a {event.source} event", event.source, cause_of(error))
+        return scrubbed
+
+    def _admit(self, events: list[Event]) -> tuple[list[Event], list[str]]:
+        """The events that may leave this machine, and the sessions whose held events are dealt with."""
+        self._journal.note_projects(events)
+        by_session = defaultdict(list)
+        for event in events:
+            by_session[event.session_id].append(event)
+        admitted, released = [], []
+        ignores_any = bool(settings.OBSERVATORY_IGNORE)
+        for session_id, arrived in by_session.items():
+            project = self._journal.project(session_id)
+            if not project and all(event.kind in FACT_KINDS for event in arrived) and ignores_any:
+                # A title may be read before the line that says which project it is from.
+                self._journal.hold(arrived)
+                continue
+            if held := self._journal.held(session_id):
+                released.append(session_id)
+            if not is_ignored(project):
+                admitted += [event for event in held + arrived if not is_ignored(event.cwd)]
+        return admitted, released
+
+    def _set_aside(self, refused: Refused) -> None:
+        with open(self._refused_file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            has_room = file.tell() < _MOST_REFUSED_BYTES
+            if has_room:
+                file.write(refused.record + b"\n")
+        fate = "It is kept in" if has_room else "It is dropped, since there is no room in"
+        logger.warning("The server refused an event: %s. %s %s", refused.cause, fate, self._refused_file)
+
+    def _report(self, batch: Batch) -> None:
+        for record in batch.unreadable:
+            line = f", line {record.line}" if record.line else ""
+            logger.warning("Cannot read %s%s: %s", record.place, line, record.cause)
+        if history := batch.history:
+            if history.files_done >= history.files_total:
+                logger.info("Caught up with the log files: %s read", f"{history.files_total:,}")
+            elif not self._is_sending_history:
+                logger.info("Sending earlier log files, newest first: %s to read", f"{history.files_total:,}")
+            self._is_sending_history = history.files_done < history.files_total
