@@ -12,7 +12,9 @@ from observatory.gateway.chat.writer import ChatStream, whole_completion
 from observatory.gateway.config import Flags
 from observatory.gateway.parts import Api, Part
 from observatory.gateway.policy import Policy
+from observatory.gateway.recording.backlog import backlog
 from observatory.gateway.recording.recorder import Recorder
+from observatory.gateway.recording.request import Caller
 from observatory.gateway.responses.writer import ResponsesStream, whole_response
 from observatory.gateway.transcript import Transcript
 from observatory.gateway.upstreams.base import Reply, Upstream
@@ -22,22 +24,30 @@ _STREAM_HEADERS = [
     (b"cache-control", b"no-cache"),
     (b"x-accel-buffering", b"no"),  # or nginx holds the stream back
 ]
+_SENDING_SECONDS = 0.002  # Daphne only queues what it is sent, and writes it on a later turn of the loop
 
 logger = logging.getLogger(__name__)
 
 
 class Exchange:
     def __init__(
-        self, api: Api, request: wire.Json, headers: Mapping[str, str], flags: Flags, send: raw_http.Send
+        self,
+        api: Api,
+        request: wire.Json,
+        headers: Mapping[str, str],
+        caller: Caller,
+        flags: Flags,
+        send: raw_http.Send,
     ) -> None:
         self.answered = False
+        self._has_spoken = False
         self._api = api
         self._request = request
         self._headers = headers
         self._flags = flags
         self._send = send
         self._transcript = Transcript(wire.as_string(request.get("model")))
-        self._recorder = Recorder(api, request, headers.get("x-observatory-session", ""), self._transcript)
+        self._recorder = Recorder(api, request, caller, self._transcript)
         self._stream: ChatStream | ResponsesStream | None = None  # once its headers are sent
 
     async def run(self, upstream: Upstream) -> None:
@@ -50,12 +60,14 @@ class Exchange:
         except asyncio.CancelledError:
             self._transcript.abandoned = not self.answered
             self._conclude()
+            backlog.flush()
             raise
         except Exception:
             logger.exception("The gateway could not pass on a reply")
             await self._fail(
                 errors.upstream_failure("The gateway could not pass on this reply: see its log.")
             )
+        await backlog.flushed()  # a server that is stopping waits for requests, but not for timers
 
     def _upstream_request(self) -> wire.Json:
         request = dict(self._request)
@@ -93,6 +105,9 @@ class Exchange:
         async def deliver(parts: list[Part]) -> None:
             if body := stream.write(parts):
                 await self._send({"type": "http.response.body", "body": body, "more_body": True})
+            if self._transcript.steps and not self._has_spoken:
+                self._has_spoken = True
+                asyncio.get_running_loop().call_later(_SENDING_SECONDS, backlog.flush)
 
         await self._end_stream(stream.write(await self._relay(reply, deliver)))
 

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from feed.domain.text import clean
 from feed.ingest import raw_http
 from feed.ingest.raw_http import Application, Message, Receive, Scope, Send
 from observatory.gateway import errors, telemetry, upstreams, wire
 from observatory.gateway.config import OUTPUT_MODES, Flags
 from observatory.gateway.exchange import Exchange
 from observatory.gateway.parts import Api
+from observatory.gateway.recording.request import Caller
 from observatory.gateway.upstreams.base import Upstream
 
 _LONGEST_SESSION_ID = 200
@@ -42,7 +44,10 @@ class Gateway:
             if (body := await raw_http.read_body(receive)) is None:
                 return
             api = Api(scope["path"].removeprefix("/v1/"))
-            exchange = Exchange(api, _request(api, body), headers, _flags(flags, headers), send_with_mode)
+            caller = Caller(_named_session(headers), scope.get("person", ""))
+            exchange = Exchange(
+                api, _request(api, body), headers, caller, _flags(flags, headers), send_with_mode
+            )
         except errors.GatewayError as error:
             await raw_http.reply(send_with_mode, error.status, error.body, "application/json", error.headers)
         else:
@@ -88,9 +93,14 @@ def _flags(flags: Flags, headers: Mapping[str, str]) -> Flags:
     mode = headers.get("x-proxy-output-mode", "").strip().lower() or flags.output_mode
     if mode not in OUTPUT_MODES:
         raise errors.bad_request(f"x-proxy-output-mode must be {' or '.join(OUTPUT_MODES)}, not {mode!r}.")
-    if len(headers.get("x-observatory-session", "")) > _LONGEST_SESSION_ID:
-        raise errors.bad_request(f"x-observatory-session must be at most {_LONGEST_SESSION_ID} characters.")
     return replace(flags, output_mode=mode)
+
+
+def _named_session(headers: Mapping[str, str]) -> str:
+    name = clean(headers.get("x-observatory-session", "")).strip()
+    if len(name) > _LONGEST_SESSION_ID:
+        raise errors.bad_request(f"x-observatory-session must be at most {_LONGEST_SESSION_ID} characters.")
+    return name
 
 
 ROUTES: dict[str, Application] = dict.fromkeys(

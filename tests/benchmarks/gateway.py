@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from tests.benchmarks.harness import Result, percentile, stored_calls
+from tests.server import eventually
 from tests.upstream import Upstream, call, says
 
 FIRST_TOKEN = "Looking"
@@ -16,32 +17,38 @@ RESULT = "A line of a file that the agent read.\n" * 50
 
 def run(bench):
     ours, direct = [], []
-    with Upstream() as upstream, bench.server("--no-watch", OBSERVATORY_UPSTREAM=upstream.url) as server:
-        with (
-            closing(HTTPConnection("127.0.0.1", server.port)) as through_gateway,
-            closing(HTTPConnection("127.0.0.1", urlsplit(upstream.url).port)) as to_upstream,
-        ):
-            for number in range(bench.scaled(15) + 1):
-                session = f"conversation-{number}"
-                messages = [{"role": "user", "content": f"Review module {number}."}]
-                for turn in range(TURNS):
-                    calls = [call("read_file", {"path": f"src/{turn}/{part}.py"}) for part in range(3)]
-                    upstream.script(*[says(FIRST_TOKEN, 0.02, *calls)] * 2)
-                    body = json.dumps({"model": "scripted", "messages": messages, "stream": True}).encode()
-                    direct.append(first_token_ms(to_upstream, body, session))
-                    ours.append(first_token_ms(through_gateway, body, session))
-                    messages.append({"role": "assistant", "content": FIRST_TOKEN, "tool_calls": calls})
-                    messages += [
-                        {"role": "tool", "tool_call_id": one["id"], "content": RESULT} for one in calls
-                    ]
-        assert stored_calls(server, "conversation-0") == 3 * TURNS
+    with (
+        Upstream() as upstream,
+        bench.server("--no-watch", OBSERVATORY_UPSTREAM=upstream.url) as server,
+        closing(HTTPConnection("127.0.0.1", server.port)) as through_gateway,
+        closing(HTTPConnection("127.0.0.1", urlsplit(upstream.url).port)) as to_upstream,
+    ):
+        for number in range(bench.scaled(15) + 1):
+            session = f"conversation-{number}"
+            direct += converse(to_upstream, upstream, session)
+            ours += converse(through_gateway, upstream, session)
+            eventually(lambda session=session: stored_calls(server, session) == 3 * TURNS)
 
     del ours[:TURNS], direct[:TURNS]  # the first conversation warms up
     added = percentile(ours, 50) - percentile(direct, 50)
-    yield Result("Requests", f"{len(ours)} each way, of up to {len(body) / 1000:.0f} KB")
+    yield Result(
+        "Requests", f"{len(ours)} each way, of up to {3 * TURNS * len(RESULT) / 1000:.0f} KB of results"
+    )
     for name, times in (("Direct", direct), ("Through the gateway", ours)):
         yield Result(name, f"p50 {percentile(times, 50):.1f} ms, p99 {percentile(times, 99):.1f} ms")
     yield Result("Added to the first token", f"p50 {added:.1f} ms", "at most 10 ms", added <= 10)
+
+
+def converse(connection, upstream, session):
+    """The tools take no time, so each request arrives while the reply before it is being recorded."""
+    messages = [{"role": "user", "content": "Review the module."}]
+    for turn in range(TURNS):
+        calls = [call("read_file", {"path": f"src/{turn}/{part}.py"}) for part in range(3)]
+        upstream.script(says(FIRST_TOKEN, 0.02, *calls))
+        body = json.dumps({"model": "scripted", "messages": messages, "stream": True}).encode()
+        yield first_token_ms(connection, body, session)
+        messages.append({"role": "assistant", "content": FIRST_TOKEN, "tool_calls": calls})
+        messages += [{"role": "tool", "tool_call_id": one["id"], "content": RESULT} for one in calls]
 
 
 def first_token_ms(connection, body, session):

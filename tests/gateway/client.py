@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 import httpx2
 import openai
@@ -165,8 +166,10 @@ class Gateway(Server):
         return float(self.http.get("/metrics").text.partition(f"\n{name} ")[2].split()[0])
 
     def settle(self):
-        """Writes are in order, so everything earlier is stored once a later event is."""
-        self.http.post("/hooks/claude-code", json=_MARKER).raise_for_status()
+        """Requests are recorded in order, so all earlier ones are stored once a new, failing one is."""
+        name = f"marker-{uuid4()}"
+        self.http.post("/v1/responses", json={"conversation": name}, headers={"x-observatory-session": name})
+        eventually(lambda: self.http.get(f"/api/sessions/{name}").json().get("state") == "needs_you")
 
     def sessions(self, title):
         self.settle()
@@ -178,6 +181,3 @@ class Gateway(Server):
 
     def wait_for_cancellation(self):
         return eventually(lambda: self.upstream.requests and self.upstream.requests[-1].cancelled.is_set())
-
-
-_MARKER = {"session_id": "marker", "hook_event_name": "Stop", "cwd": "/code/marker"}

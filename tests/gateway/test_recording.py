@@ -4,8 +4,14 @@ from contextlib import closing
 import openai
 import pytest
 
+from feed.domain import clock
 from feed.domain.events import Status
+from feed.store.models import Session
+from observatory.gateway.parts import Api, Delta
 from observatory.gateway.recording.outcome import status_of
+from observatory.gateway.recording.reply import record_reply
+from observatory.gateway.recording.request import Caller, record_request
+from observatory.gateway.transcript import Transcript
 from tests.gateway.client import XML, Gateway, block, burst
 from tests.server import eventually
 from tests.upstream import HANG, answers, call, says
@@ -154,10 +160,27 @@ def test_a_locked_database_does_not_hold_up_a_reply(gateway):
 def test_a_conversation_keeps_its_session_across_a_restart(tmp_path, upstream):
     with Gateway(tmp_path, upstream) as gateway:
         answer = gateway.chat(says(*burst(1)), messages=[user("Restarted")])
-        gateway.settle()
+        gateway.process.terminate()
+        assert gateway.process.wait() == 0
     with Gateway(tmp_path, upstream) as gateway:
         gateway.chat(says("Ada."), messages=[user("Restarted"), assistant(answer), *results(answer, "Ada")])
         assert [made["output"] for made in gateway.calls(*gateway.sessions("Restarted"))] == ["Ada"]
+
+
+@pytest.mark.django_db
+def test_two_peoples_identical_conversations_stay_apart():
+    def exchange(person, messages):
+        transcript = Transcript("m")
+        place = record_request(Api.CHAT, {"messages": messages}, Caller("", person), transcript)
+        transcript.saw(reply := Delta(0, "Hello."))
+        transcript.sent([reply])
+        record_reply(place, transcript, clock.now())
+        return place.session_id
+
+    first = {person: exchange(person, [user("Hi")]) for person in ("one", "other")}
+    history = [user("Hi"), {"role": "assistant", "content": "Hello."}, user("More")]
+    assert {person: exchange(person, history) for person in first} == first
+    assert dict(Session.objects.values_list("person", "key")) == first
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Hands an exchange to the writer's thread, which does all the work. The reply never waits for it."""
 
-import asyncio
 import logging
 from concurrent.futures import Future
 
@@ -8,43 +7,42 @@ from feed.domain import clock
 from feed.store.queue import writes
 from observatory.gateway import wire
 from observatory.gateway.parts import Api
+from observatory.gateway.recording.backlog import backlog
 from observatory.gateway.recording.reply import record_reply
-from observatory.gateway.recording.request import Place, record_request
+from observatory.gateway.recording.request import Caller, Place, record_request
 from observatory.gateway.transcript import Transcript
-
-# The writer's thread would compete for the interpreter with the request on its way upstream.
-_HEAD_START_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, api: Api, request: wire.Json, session_id: str, transcript: Transcript) -> None:
+    def __init__(self, api: Api, request: wire.Json, caller: Caller, transcript: Transcript) -> None:
         self._api = api
         self._request = request
-        self._session_id = session_id.strip()
+        self._caller = caller
         self._transcript = transcript
-        self._timer: asyncio.TimerHandle | None = None
         self._request_stored: Future[None] | None = None
         self._place: Place | None = None
 
     def begin(self) -> None:
-        self._timer = asyncio.get_running_loop().call_later(_HEAD_START_SECONDS, self._submit_request)
+        backlog.add(self._submit_request)
 
     def end(self) -> None:
-        if self._timer:
-            self._timer.cancel()
         ended_at = clock.now()
-        writes.submit([], then=lambda: self._store_reply(ended_at)).add_done_callback(_report_failure)
+        backlog.add(lambda: self._submit_reply(ended_at))
 
     def _submit_request(self) -> None:
         self._request_stored = writes.submit([], then=self._store_request)
 
+    def _submit_reply(self, ended_at: int) -> None:
+        writes.submit([], then=lambda: self._store_reply(ended_at)).add_done_callback(_report_failure)
+
     def _store_request(self) -> Place:
-        self._place = record_request(self._api, self._request, self._session_id, self._transcript)
+        self._place = record_request(self._api, self._request, self._caller, self._transcript)
         return self._place
 
     def _store_reply(self, ended_at: int) -> None:
+        # If the database was unavailable when the request came, that is recorded now too.
         earlier = self._request_stored
         is_stored = earlier is not None and not (earlier.done() and earlier.exception())
         place = self._place if is_stored and self._place else self._store_request()

@@ -62,10 +62,11 @@ def _ending(place: Place, transcript: Transcript, at: int) -> list[Event]:
 
 
 def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[Call, str]) -> None:
+    [retry_key] = place.caller.own([place.retry_key])
     if transcript.error or transcript.abandoned:
-        gateway_links.save([place.retry_key], Link(place.session_id, place.last_at, place.fingerprint, {}))
+        gateway_links.save([retry_key], Link(place.session_id, place.last_at, place.fingerprint, {}))
     else:
-        gateway_links.forget(place.retry_key, place.session_id)
+        gateway_links.forget(retry_key, place.session_id)
     for choice in {step.choice for step in transcript.steps}:
         calls = [call for call in transcript.forwarded if call.choice == choice]
         message = Message("assistant", "".join(transcript.content[choice]), calls)
@@ -78,4 +79,6 @@ def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[Call, str]
         if place.conversation_key:
             keys.append(place.conversation_key)
         awaited = {call.id: feed_ids[call] for call in calls}
-        gateway_links.save(keys, Link(place.session_id, place.last_at, fingerprint, awaited))
+        gateway_links.save(
+            place.caller.own(keys), Link(place.session_id, place.last_at, fingerprint, awaited)
+        )

@@ -19,10 +19,24 @@ _RETRY_WINDOW = 10 * clock.MINUTE
 _REPLIES_SEARCHED = 20
 
 
+@dataclass(frozen=True, slots=True)
+class Caller:
+    named_session: str  # from the request's header, or empty
+    person: str  # empty without authentication
+
+    def find(self, keys: list[str], session_id: str = "") -> Link | None:
+        return gateway_links.find(self.own(keys), session_id or self.named_session)
+
+    def own(self, keys: list[str]) -> list[str]:
+        """Two people's conversations never join, however alike they are."""
+        return [digest(self.person, key) for key in keys]
+
+
 @dataclass(slots=True)
 class Place:
     """Where in which session an exchange belongs."""
 
+    caller: Caller
     session_id: str
     last_at: int
     fingerprint: str = ""  # of the conversation so far
@@ -33,7 +47,9 @@ class Place:
     def event(self, kind: Kind, at: int = 0, **fields: Any) -> Event:
         """Later than the one before, since time alone orders the feed."""
         self.last_at = max(self.last_at + 1, at)
-        return Event(kind, SOURCE, Channel.API, self.session_id, self.last_at, **fields)
+        return Event(
+            kind, SOURCE, Channel.API, self.session_id, self.last_at, person=self.caller.person, **fields
+        )
 
     def words(self, kind: Kind, text: str, words_id: str, at: int = 0) -> list[Event]:
         # Equal words are one item only within one turn, so each has a turn of its own.
@@ -56,20 +72,19 @@ def call_fields(call: Call) -> dict[str, Any]:
     }
 
 
-def record_request(api: Api, request: wire.Json, named_session: str, transcript: Transcript) -> Place:
-    named_session = clean(named_session)
+def record_request(api: Api, request: wire.Json, caller: Caller, transcript: Transcript) -> Place:
     messages = messages_of(api, request)
-    place = Place(named_session or transcript.id, transcript.started_at)
-    link = _stored_upstream(request, place, named_session)
+    place = Place(caller, caller.named_session or transcript.id, transcript.started_at)
+    link = _stored_upstream(request, place)
     prints = [link.fingerprint if link else ""]
     for message in messages:
         prints.append(message.fingerprint(prints[-1]))
     place.fingerprint = prints[-1]
     place.retry_key = digest("retry", prints[-1])
 
-    known, replied = _last_reply(messages, prints, named_session)
+    known, replied = _last_reply(messages, prints, caller)
     link = replied or link
-    failed = gateway_links.find([place.retry_key], link.session_key if link else named_session)
+    failed = caller.find([place.retry_key], link.session_key if link else "")
     if failed and place.last_at - failed.at < _RETRY_WINDOW:
         link, known, replied = failed, len(messages), None
     if link:
@@ -89,7 +104,7 @@ def record_request(api: Api, request: wire.Json, named_session: str, transcript:
     return place
 
 
-def _stored_upstream(request: wire.Json, place: Place, named_session: str) -> Link | None:
+def _stored_upstream(request: wire.Json, place: Place) -> Link | None:
     """The reply that a request follows when the upstream, not the request, holds the history."""
     keys = []
     if previous := request.get("previous_response_id"):
@@ -97,15 +112,15 @@ def _stored_upstream(request: wire.Json, place: Place, named_session: str) -> Li
     if conversation := request.get("conversation"):
         place.conversation_key = digest("conversation", wire.as_object(conversation).get("id", conversation))
         keys.append(place.conversation_key)
-    return gateway_links.find(keys, named_session)
+    return place.caller.find(keys)
 
 
-def _last_reply(messages: list[Message], prints: list[str], named_session: str) -> tuple[int, Link | None]:
+def _last_reply(messages: list[Message], prints: list[str], caller: Caller) -> tuple[int, Link | None]:
     """The latest message that came through the gateway: how many messages end with it, and its link."""
     ends = [end for end, message in enumerate(messages, 1) if message.role == "assistant"]
     for end in reversed(ends[-_REPLIES_SEARCHED:]):
-        keys = [prints[end], *messages[end - 1].marks(bool(named_session))]
-        if link := gateway_links.find(keys, named_session):
+        keys = [prints[end], *messages[end - 1].marks(bool(caller.named_session))]
+        if link := caller.find(keys):
             return end, link
     return 0, None
 
