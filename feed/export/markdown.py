@@ -19,7 +19,8 @@ from feed.store.models import Agent, Item, Session
 from feed.templatetags.formats import duration, money, tokens
 
 _MOST_FILES = 500
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$!]|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_SPECIAL = re.compile(r"[\\`_\[\]<>&|~$]|^[#=-]")
+_BULLET_OR_HEADING = re.compile(r"(?:(- )|(#{1,6} ))?(.*)", re.DOTALL)
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 # GitHub acts on these even where they are escaped.
 _ACTIVE = re.compile(r"(@[\w/-]+|#\d+)")
@@ -96,7 +97,7 @@ def _entry(item: Item, text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Keeps paragraphs, lines and code. Every other piece lies between fences."""
+    """Keeps paragraphs, lists, emphasis and code. Every other piece lies between fences."""
     blocks = []
     for n, piece in enumerate(_FENCE.split(re.sub(r"\r\n?", "\n", text))):
         if n % 2:
@@ -109,12 +110,13 @@ def _prose(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    pieces = _CODE_SPAN.split(text.strip())
-    return "".join(_code(piece) if n % 2 else _escaped(piece) for n, piece in enumerate(pieces))
+    [(bullet, heading, rest), *_] = _BULLET_OR_HEADING.findall(text.strip())
+    pieces = [_code(piece) if n % 2 else _escaped(piece) for n, piece in enumerate(_CODE_SPAN.split(rest))]
+    return "".join(["#### " if heading else bullet, *pieces])
 
 
 def _inline(text: str) -> str:
-    return _escaped(" ".join(text.split()))
+    return _escaped(" ".join(text.split())).replace("*", r"\*")
 
 
 def _escaped(text: str) -> str:

@@ -36,7 +36,7 @@ async def _apply_limits() -> None:
         retention.due, settings.OBSERVATORY_RETENTION_DAYS, settings.OBSERVATORY_RETENTION_MB
     )
     for key in keys:
-        await _in_thread(erasure.delete, key)
+        await _in_thread(erasure.expire, key)
     if keys:
         logger.info("Sessions removed by the retention limits: %d", len(keys))
 

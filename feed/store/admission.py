@@ -7,7 +7,7 @@ from os.path import expanduser
 
 from django.conf import settings
 
-from feed.domain.events import Event
+from feed.domain.events import FACT_KINDS, Event
 from feed.store import sql
 
 
@@ -42,14 +42,16 @@ def bury(session_key: str, revision: int, until: int = 0, ignored_path: str = ""
 
 
 def admit(
-    events: list[Event], known_cwd: str, tombstone: tuple[int, str] | None, revision: int
+    events: list[Event], known_cwd: str | None, tombstone: tuple[int, str] | None, revision: int
 ) -> list[Event]:
-    """The events of one session that may be stored."""
+    """The events of one session that may be stored. `known_cwd` is None if the session has no row."""
     if tombstone:
         until, ignored_path = tombstone
         if is_ignored(ignored_path):
             return []
         events = [event for event in events if event.at > until]
+        if known_cwd is None and all(event.kind in FACT_KINDS for event in events):
+            return []  # an undated fact has its file's time, which says nothing of new activity
     if not settings.OBSERVATORY_IGNORE or not events:
         return events
     cwd = known_cwd or min(((event.at, event.cwd) for event in events if event.cwd), default=(0, ""))[1]

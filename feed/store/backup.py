@@ -38,14 +38,17 @@ def write(path: Path) -> None:
 
 def _dump(path: Path) -> None:
     from psycopg.conninfo import make_conninfo
+    from psycopg.pq import Conninfo
 
     if not (program := shutil.which("pg_dump")):
         raise BackupFailed("A backup of PostgreSQL needs pg_dump, which is not on PATH")
-    connection.ensure_connection()
-    info = connection.connection.info
+    given = connection.get_connection_params()
     # The password goes in the environment, since other users can see a command line.
-    environment = os.environ | ({"PGPASSWORD": info.password} if info.password else {})
-    database = make_conninfo(**info.get_parameters())
+    password = given.pop("password", "")
+    environment = os.environ | ({"PGPASSWORD": password} if password else {})
+    # Only what the settings name: pg_dump's libpq may be older than psycopg's, and know fewer defaults.
+    options = {option.keyword.decode() for option in Conninfo.get_defaults()}
+    database = make_conninfo(**{name: value for name, value in given.items() if name in options})
     command = [program, "--format=custom", "--no-password", f"--file={path}", f"--dbname={database}"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:

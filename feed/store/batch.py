@@ -51,7 +51,7 @@ class Batch:
         tombstones = admission.tombstones(by_session)
         for key, arrived in by_session.items():
             work = self._open.get(key)
-            cwd = work.session.cwd if work else ""
+            cwd = work.session.cwd if work else None
             if admitted := admission.admit(arrived, cwd, tombstones.get(key), self.revision):
                 self._add_to(work or self._create(key), admitted)
 

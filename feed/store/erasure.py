@@ -1,6 +1,7 @@
 """Deletes sessions, then clears what is left of them out of the database's files.
 
-A deleted row's words stay in FTS5's older segments, and its bytes in SQLite's write-ahead log.
+A deleted row's words stay in FTS5's older segments and its bytes in SQLite's write-ahead log. Even with
+`secure_delete`, a page keeps stale copies of rows that were once moved out of it: only VACUUM clears those.
 PostgreSQL's own vacuum reuses the space of deleted rows, so nothing is done there.
 """
 
@@ -8,19 +9,29 @@ from collections.abc import Callable, Iterator
 
 from django.db.models import Max
 
-from feed.store import search_index, sql, writer
+from feed.domain import clock
+from feed.store import retention, search_index, sql, writer
 from feed.store.models import PendingErasure
 from feed.store.queue import writes
 
 _PAGES_A_STEP = 200
 _SMALL_INDEX_PAGES = 1000
+_LARGEST_REWRITTEN = 250_000_000  # bytes; a larger file would keep live events waiting too long
 
 
 def delete(session_key: str) -> None:
     """On return the session is gone from every page and query. `steps` does the rest."""
+    _remove(session_key, until=clock.now())  # its log may hold lines that have not been read yet
 
+
+def expire(session_key: str) -> None:
+    """As `delete`, but if the session turns out to have been resumed, its later events are recorded."""
+    _remove(session_key, until=0)
+
+
+def _remove(session_key: str, until: int) -> None:
     def remove() -> None:
-        writer.remove(session_key)
+        writer.remove(session_key, until)
         if not sql.is_postgres():
             PendingErasure.objects.create()
 
@@ -31,7 +42,7 @@ def is_pending() -> bool:
     return PendingErasure.objects.exists()
 
 
-def steps() -> Iterator[None]:
+def steps(*, rewrite: bool = True) -> Iterator[None]:
     """Does the pending work, a short step each time it is advanced, so that live events pass between.
 
     If a reader holds the log open, the work stays pending.
@@ -39,13 +50,15 @@ def steps() -> Iterator[None]:
     if (newest := PendingErasure.objects.aggregate(newest=Max("pk"))["newest"]) is None:
         return
     yield from _merge_index()
+    if rewrite and retention.sqlite_size() <= _LARGEST_REWRITTEN:
+        sql.execute("VACUUM")
     if _empty_log():
         _write(PendingErasure.objects.filter(pk__lte=newest).delete)
 
 
 def compact() -> None:
-    """Does the pending work at once, and gives free pages back to the disk. Writers wait meanwhile."""
-    for _ in steps():
+    """Does the pending work, and rewrites the file whatever its size. Writers wait meanwhile."""
+    for _ in steps(rewrite=False):
         pass
     sql.execute("VACUUM")
     if not sql.is_postgres():

@@ -32,11 +32,16 @@ def due(days: int, megabytes: int) -> list[str]:
     return max(too_old, too_many, key=len)
 
 
+def sqlite_size() -> int:
+    """In bytes, without the free pages."""
+    pages = "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count"
+    return int(sql.fetch(f"SELECT ({pages}) * page_size FROM pragma_page_size")[0][0])
+
+
 def _excess(limit: int) -> float:
     """The share of the data that has to go."""
     if not sql.is_postgres():
-        pages = "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count"
-        [(size,)] = sql.fetch(f"SELECT ({pages}) * page_size FROM pragma_page_size")
+        size = sqlite_size()
     else:
         [(size,)] = sql.fetch("SELECT pg_database_size(current_database())")
         if size > limit:

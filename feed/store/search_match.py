@@ -35,7 +35,7 @@ def _fts5(query: Query, tags: Tags) -> Match:
 
 
 def _fts5_choices(column: str, phrase: Phrase) -> list[str]:
-    """FTS5 reads every match of a prefix before it gives the first, so whole words are named where they can be."""
+    """FTS5 reads every match of a prefix before it gives the first, so its words are named instead."""
     *first, last = phrase.words
     if phrase.prefix and (completions := _completions(last)):
         return [f'{column}:"{" ".join([*first, word])}"' for word in completions]

@@ -53,11 +53,11 @@ def dismiss(session_key: str) -> None:
             projection.project(work, {})
 
 
-def remove(session_key: str) -> None:
-    """Deletes a session for good. Its usage stays in the totals."""
+def remove(session_key: str, until: int = 0) -> None:
+    """Deletes a session for good, with any events up to `until` that arrive later. Its usage stays."""
     with _batch() as batch:
         if work := batch.find(session_key):
-            admission.bury(session_key, batch.revision, until=work.session.last_event_at)
+            admission.bury(session_key, batch.revision, until=max(until, work.session.last_event_at))
             batch.remove(work, keep_counts=True)
 
 

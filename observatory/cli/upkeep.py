@@ -44,7 +44,8 @@ def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: 
         return
     with _writing():
         for key in _paced(keys, "Deleting"):
-            erasure.delete(key)
+            remove = erasure.delete if key in sessions else erasure.expire
+            remove(key)
         erasure.compact()
     click.echo(f"Deleted {_sessions(keys)}.")
     if erasure.is_pending():

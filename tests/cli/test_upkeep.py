@@ -3,12 +3,14 @@
 import json
 import re
 import shutil
+import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 
 from tests.server import Server, eventually
+from tests.services import Postgres
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 LOGS = sorted(FIXTURES.glob("*/*/home"))
@@ -145,6 +147,24 @@ def test_a_backup_taken_under_load_restores(server, start_server, tmp_path):
     ids = {call["id"] for call in restored["calls"]["busy"]}
     assert len(ids) >= acknowledged
     assert ids == set(stored[: len(ids)]) == {call["id"] for call in restored["search"]}
+
+
+def test_postgresql_is_pruned_rebuilt_backed_up_and_restored(start_server, tmp_path):
+    with Postgres.running() as postgres:
+        server = start_server("--no-watch", OBSERVATORY_DATABASE_URL=postgres.new_database())
+        post_call(server, "gone")
+        post_call(server, "kept")
+        for command in (["prune", "--session", "gone"], ["rebuild"], ["backup", tmp_path / "copy.dump"]):
+            run(server, *command)
+        before = everything(server)
+        server.stop()
+
+        empty = postgres.new_database()
+        subprocess.run(
+            [postgres.programs / "pg_restore", "--dbname", empty, tmp_path / "copy.dump"], check=True
+        )
+        assert everything(start_server("--no-watch", OBSERVATORY_DATABASE_URL=empty)) == before
+    assert [call["session_id"] for call in before["search"]] == ["kept"]
 
 
 def test_pruning_a_session_leaves_nothing_in_the_files_of_a_running_server(server):

@@ -1,5 +1,4 @@
-"""SQLite only: these read its files."""
-
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,10 +7,13 @@ import pytest
 from django.db import connection
 
 from feed.domain.query import parse
-from feed.store import erasure, search, sql
+from feed.store import erasure, search, sql, writer
 from feed.store.models import Session
 from feed.store.queue import writes
+from tests.events import end
 from tests.store.test_retention import erase, record_session
+
+pytestmark = pytest.mark.sqlite_only
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +38,22 @@ def test_nothing_of_a_deleted_session_stays_in_the_files(calls, size):
     assert b"zebrafinch" not in stored_bytes()
     assert not erasure.is_pending()
     assert len(search.find(parse("cart"), limit=1000).items) == 8 * (calls + 1)
+
+
+def test_rows_that_were_moved_between_pages_leave_no_copy():
+    chance = random.Random(2)
+    keys = [f"s{n}" for n in range(8)]
+    events = []
+    for n in range(2000):
+        key = chance.choice(keys)
+        output = " ".join(f"zebra{key}x{chance.getrandbits(30):x}" for _ in range(chance.choice([2, 20, 60])))
+        events.append(end(n, f"c{n}", output=output, session_id=key))
+    for start in range(0, len(events), 20):
+        writer.record(events[start : start + 20])
+    for key in keys:
+        erasure.delete(key)
+        erase()
+        assert f"zebra{key}x".encode() not in stored_bytes()
 
 
 def test_erasing_waits_for_a_reader_and_is_not_forgotten():

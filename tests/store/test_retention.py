@@ -5,7 +5,8 @@ import time_machine
 
 from feed.domain import clock
 from feed.domain.events import Kind
-from feed.store import erasure, retention, writer
+from feed.store import erasure, retention, search_index, writer
+from feed.store.models import Session
 from feed.store.queue import writes
 from tests.events import at, call, event, prompt
 
@@ -14,6 +15,7 @@ DAY = 86_400
 
 @pytest.fixture(autouse=True)
 def database(transactional_db):
+    search_index.rebuild()  # Django empties only the models' tables between tests
     yield
     writes.close()
 
@@ -51,7 +53,7 @@ def test_the_oldest_sessions_go_until_the_database_fits():
     assert due == [f"s{n}" for n in range(len(due))]
     assert 2 <= len(due) <= 8
     for key in due:
-        erasure.delete(key)
+        erasure.expire(key)
     erase()
     assert retention.due(days=0, megabytes=3) == []
 
@@ -62,3 +64,13 @@ def test_a_session_at_work_stays_whatever_the_size():
     record_session("busy", calls=40, size=1500)
     writer.record([prompt(59, "more", session_id="busy")])
     assert retention.due(days=0, megabytes=1) == ["done"]
+
+
+@pytest.mark.parametrize(("remove", "returns"), [(erasure.delete, False), (erasure.expire, True)])
+def test_lines_read_late_bring_back_a_resumed_session_but_not_a_deleted_one(remove, returns):
+    record_session("s1")
+    remove("s1")
+    writer.record([event(Kind.SESSION, title="An undated title")._replace(at=clock.now() + clock.SECOND)])
+    assert not Session.objects.exists()
+    writer.record([prompt(DAY, "again")])
+    assert Session.objects.exists() == returns

@@ -159,7 +159,7 @@ def test_markdown_tells_what_was_asked_changed_and_tested(client):
             prompt(0),
             *call(1, "c1", "Edit", edit),
             *call(2, "c2", "Bash", {"command": "pytest -q"}, output="3 passed"),
-            event(Kind.MESSAGE, 3, id="m1", text="Fixed `total()`:\n\n```py\nreturn a * b\n```"),
+            event(Kind.MESSAGE, 3, id="m1", text="- **Fixed** `total()`:\n\n```py\nreturn a * b\n```"),
         ]
     )
     text = downloaded(client, "/export/s1", format="markdown")
@@ -167,7 +167,7 @@ def test_markdown_tells_what_was_asked_changed_and_tested(client):
     assert "- `cart.py` +2 −1\n" in text
     assert "The last test run, `pytest -q`, passed." in text
     assert "Bash, Edit" in text
-    assert text.endswith("Fixed `total()`:\n\n```\nreturn a * b\n```\n\n")
+    assert text.endswith("- **Fixed** `total()`:\n\n```\nreturn a * b\n```\n\n")
 
 
 @pytest.mark.parametrize(
@@ -178,6 +178,8 @@ def test_markdown_tells_what_was_asked_changed_and_tested(client):
         "```\n````\n<img src=x>\n```",
         "~~~\n</details><img src=x>",
         "\\`<img src=x>`",
+        "` `<img src=x>`a`\n- `b\n<img src=x>`",
+        "a\n```\n\n<img src=x>",
     ],
 )
 def test_markdown_holds_no_recorded_html_image_or_link(client, text):
