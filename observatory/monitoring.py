@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import prometheus_client
+from django.conf import settings
 
 from feed.ingest.raw_http import Receive, Scope, Send, reply, reply_json
 from feed.store.queue import writes
@@ -24,6 +25,8 @@ async def healthz(scope: Scope, receive: Receive, send: Send) -> None:
         "store": "unavailable" if writes.problem else "ok",
         "tasks": {name: asdict(task) for name, task in tasks.items()},
     }
+    if settings.OBSERVATORY_AUTHENTICATION and "person" not in scope:
+        report = {"status": report["status"]}
     await reply_json(send, 200, report, _UNCACHED)
 
 

@@ -13,15 +13,15 @@ class UnusableDatabase(Exception):
 
 
 def bring_up_to_date() -> None:
-    with (settings.OBSERVATORY_HOME / "migrate.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
+    try:
+        with (settings.OBSERVATORY_HOME / "migrate.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             _migrate()
-        except Error as error:
-            cause = " ".join(str(error).split())
-            raise UnusableDatabase(f"The database {_name()} cannot be used: {cause}") from None
-        finally:
-            connection.close()
+    except (Error, OSError) as error:
+        cause = " ".join(str(error).split())
+        raise UnusableDatabase(f"The database {_name()} cannot be used: {cause}") from None
+    finally:
+        connection.close()
 
 
 def _migrate() -> None:
@@ -33,7 +33,7 @@ def _migrate() -> None:
     executor = MigrationExecutor(connection)
     loader = executor.loader
     unknown = set(loader.applied_migrations) - set(loader.graph.nodes)
-    if any(app == "feed" for app, _ in unknown):
+    if any(app in loader.migrated_apps for app, _ in unknown):
         raise UnusableDatabase(
             f"The database {_name()} was written by a newer version of Observatory and was left as it is. "
             "Upgrade Observatory, or choose another data folder with OBSERVATORY_HOME."

@@ -9,7 +9,7 @@ from prometheus_client import Counter
 from feed.domain import clock
 from feed.domain.events import Channel, Event
 from feed.domain.intake import Heard, Position
-from feed.ingest import records
+from feed.ingest import records, turns
 from feed.ingest.batch import Batch
 from feed.store import intake_status, positions
 from feed.store.queue import StoreUnavailable, writes
@@ -30,6 +30,13 @@ async def store(batch: Batch) -> None:
 
     An event that the writer fails on is added to `batch.unreadable`, and the others are kept.
     """
+    with turns.waiting_to_write():
+        await _store(batch)
+    _EVENTS.inc(len(batch.events))
+    _UNREADABLE.inc(sum(record.count for record in batch.unreadable))
+
+
+async def _store(batch: Batch) -> None:
     events = batch.events
     last = max(0, len(events) - 1) // _EVENTS_PER_TRANSACTION * _EVENTS_PER_TRANSACTION
     for start in range(0, last, _EVENTS_PER_TRANSACTION):
@@ -37,17 +44,15 @@ async def store(batch: Batch) -> None:
 
     heard = {key: at for key, at in batch.heard.items() if at > _last_heard.get(key, 0) + _HEARD_PRECISION}
     bookkeeping = partial(_keep_books, batch, heard)
-    has_books = heard or batch.unreadable or batch.positions or batch.gone or batch.history
+    has_books = any((heard, batch.unreadable, batch.positions, batch.gone, batch.history, batch.fresh_starts))
     try:
-        await writes.store(events[last:], bookkeeping if has_books or batch.fresh_starts else None)
+        await writes.store(events[last:], bookkeeping if has_books else None)
     except StoreUnavailable:
         raise
     except Exception:
         await _store_what_can_be(events[last:], batch)
         await writes.store([], bookkeeping)
     _last_heard.update(heard)
-    _EVENTS.inc(len(events))
-    _UNREADABLE.inc(sum(record.count for record in batch.unreadable))
 
 
 async def _store_what_can_be(events: list[Event], batch: Batch) -> None:

@@ -48,7 +48,7 @@ class _Tailer:
         self._unfinished: Position | None = None  # saves asking the sink at each slice of a long file
 
     async def watch(self) -> None:
-        notices = folders.changes(self._folders, settle_ms=30, look_again_seconds=_LOOK_AGAIN_SECONDS)
+        notices = folders.changes(self._folders, settle_ms=50, look_again_seconds=_LOOK_AGAIN_SECONDS)
         async for paths in notices:
             if paths is None:
                 self._must_scan = True

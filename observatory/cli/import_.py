@@ -89,11 +89,12 @@ async def _run(reading: "Import") -> _Tally:
 
 
 async def _store(batch: "Batch") -> None:
-    from feed.ingest import storing
+    from feed.ingest import storing, turns
     from feed.store.queue import StoreUnavailable
 
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
+            await turns.give_way()
             await storing.store(batch)
             return
         except StoreUnavailable as error:

@@ -37,6 +37,8 @@ def run(bench):
         seconds = time.perf_counter() - started
         assert process.wait() == 0, process.stderr.read()
         assert all(stored_calls(server, path.stem) == calls for path, calls in list(files.items())[-3:])
+        server.process.terminate()  # which folds the write-ahead log into the database
+        server.process.wait()
         database_mb = sum(path.stat().st_size for path in server.data.glob("*.sqlite3*")) / _MEGABYTE
     yield from _results("import", seconds, parsing, peaks[-1], waits)
     yield Result(

@@ -50,11 +50,6 @@ def test_a_second_server_on_one_data_folder_points_to_the_first(running):
     assert_one_line(result, "already running", running.url, str(running.data))
 
 
-def test_an_address_beyond_loopback_is_refused(running):
-    result = running.cli("serve", "--host", "0.0.0.0", "--port", free_port(), timeout=60)
-    assert_one_line(result, "0.0.0.0", "loopback")
-
-
 def test_a_bad_setting_is_one_line(tmp_path):
     server = Server(tmp_path, OBSERVATORY_WEBHOOK_URL="slack")
     assert_one_line(server.cli("serve", "--port", server.port, timeout=60), "OBSERVATORY_WEBHOOK_URL")

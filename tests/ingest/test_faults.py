@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 
 import httpx2
 import pytest
+from websockets.sync.client import connect
 
 from tests.ingest.samples import call_ids, hook, line, new_session, spool_file, transcript, wait_for_calls
 from tests.server import eventually
@@ -31,7 +32,8 @@ def test_a_stop_under_load_loses_nothing(running, signal_number, exit_code):
                 running.http.post(HOOK, json=hook(posted, f"c{number}")).raise_for_status()
                 acknowledged.append(f"c{number}")
 
-    with ThreadPoolExecutor(6) as pool, log.open("ab", buffering=0) as file:
+    viewer = connect(f"ws://127.0.0.1:{running.port}/ws/feed", proxy=None, max_queue=None)
+    with viewer, ThreadPoolExecutor(6) as pool, log.open("ab", buffering=0) as file:
         posters = [pool.submit(post) for _ in range(6)]
         try:
             for _ in range(600):

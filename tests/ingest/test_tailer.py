@@ -111,8 +111,11 @@ def test_a_restart_reads_what_is_new_and_none_of_10_000_other_files(start_server
     paths = [projects / f"p{number % 50}" / f"{number}.jsonl" for number in range(10_000)]
     for folder in {path.parent for path in paths}:
         folder.mkdir(parents=True)
-    for path in paths:
-        path.write_bytes(transcript("s", "old"))
+    unseen = transcript("s", "unseen")
+    quiet = line({"type": "file-history-snapshot"}).rjust(len(unseen))
+    paths[0].write_bytes(transcript("s", "old"))
+    for path in paths[1:]:
+        path.write_bytes(quiet)
 
     def serve_until_loaded():
         server = start_server(CLAUDE_CONFIG_DIR=str(projects.parent))
@@ -124,7 +127,7 @@ def test_a_restart_reads_what_is_new_and_none_of_10_000_other_files(start_server
     for path in paths[1:]:
         before = path.stat()
         with path.open("r+b") as file:
-            file.write(transcript("s", "OLD"))
+            file.write(unseen)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     append(paths[0], transcript("s", "new"))
     assert call_ids(serve_until_loaded(), "s") == ["new", "old"]
