@@ -20,6 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+	OBSERVATORY_PUBLIC_URL=https://observatory.example $(BIN)/python manage.py makemigrations --check --dry-run
 
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)

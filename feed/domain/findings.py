@@ -31,6 +31,15 @@ class FindingKind(StrEnum):
     FAILING_TESTS = "failing_tests"
 
 
+@dataclass(frozen=True, slots=True)
+class Found:
+    kind: FindingKind
+    message: str  # a command or a path in it stands between backticks
+    at: int  # when it first held
+    live: bool  # it needs a person now
+    calls: list[tuple[str, str]]  # the proof, as session and call ids
+
+
 class Step(NamedTuple):
     """What loop detection reads of a call."""
 

@@ -1,11 +1,10 @@
 """Estimates cost at API prices: the user's own prices, else those that ship with genai-prices."""
 
-import hashlib
 import re
 import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -68,14 +67,6 @@ class PriceList:
             raise ValueError(f"{path} cannot be read: {error.strerror}") from None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path}: {error}") from None
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes when any price may have."""
-        from importlib.metadata import version
-
-        prices = repr((version("genai-prices"), sorted(self._own.items())))
-        return hashlib.blake2b(prices.encode(), digest_size=8).hexdigest()
 
     def cost(self, model: str, tokens: Tokens, at: int) -> int | None:
         """Of one response, in billionths of a dollar. None where the model has no known price."""

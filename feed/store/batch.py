@@ -101,6 +101,8 @@ class Batch:
         self._clear(work, keep_counts)
         for table in ("feed_event", "feed_body"):
             sql.execute(f"DELETE FROM {table} WHERE session_id = ?", (work.session.id,))
+        if work.session.source == "gateway":
+            sql.execute("DELETE FROM feed_gatewaylink WHERE session_key = ?", (work.session.key,))
         SESSIONS.delete(work.session.id)
         del self._open[work.session.key]
 

@@ -11,11 +11,10 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, When
 from feed.domain import clock
 from feed.domain.attention import FINDING_LABELS, Reason, cause_of, describe_wait
 from feed.domain.chains import chain_tool_summary
-from feed.domain.findings import CONFLICT_WINDOW, FindingKind
+from feed.domain.findings import CONFLICT_WINDOW, FindingKind, Found
 from feed.domain.items import ItemKind
 from feed.domain.state import EXPIRES_AFTER, LIVE_STATES, State, WaitKind
 from feed.store import findings, sql
-from feed.store.findings import Found
 from feed.store.models import Edit, Item, Session
 
 MOST_LIVE = 200

@@ -7,10 +7,9 @@ from django.template.loader import render_to_string
 
 from feed.domain import clock
 from feed.domain.attention import FINDING_LABELS
-from feed.domain.findings import FindingKind
+from feed.domain.findings import FindingKind, Found
 from feed.domain.state import LIVE_STATES, State, WaitKind
 from feed.store import board, findings
-from feed.store.findings import Found
 from feed.store.models import Item, Session
 from feed.templatetags.formats import call_url
 from feed.views import wording

@@ -65,12 +65,6 @@ def test_a_users_price_comes_before_the_listed_one(load):
     assert load("[claude-sonnet-4-5]\ninput = 0\noutput = 0").cost("claude-sonnet-4-5", SOME, START) == 0
 
 
-def test_the_fingerprint_follows_the_prices_and_not_the_layout(load, tmp_path):
-    assert PriceList.load(tmp_path / "absent.toml").fingerprint == load("# none yet").fingerprint
-    assert load(OWN).fingerprint == load(f"# mine\n{OWN}").fingerprint
-    assert load(OWN).fingerprint != load(OWN.replace("10", "11")).fingerprint
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -104,6 +104,15 @@ def test_two_live_sessions_that_edit_one_file_conflict():
     assert [one.kind for one in recorded.found("s2")] == ["conflict"]
 
 
+def test_a_conflict_keeps_the_time_it_began_and_names_few_rivals():
+    for number in range(5):
+        run(edit(), edit("tax.py"), session_id=f"other {number}")
+    conflicts = run(read("a"), edit(), edit("tax.py"), edit())
+    assert [(one.message, one.at) for one in conflicts] == [
+        (f"`cart.py` and 1 more also edited by “Task other {number}”", at(2)) for number in range(3)
+    ]
+
+
 @pytest.mark.parametrize(
     ("step", "other"),
     [
