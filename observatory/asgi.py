@@ -19,6 +19,7 @@ from feed.ingest import routes as intake
 from feed.ingest.raw_http import Application, Receive, Scope, Send
 from feed.live.consumers import FeedConsumer
 from observatory import guards, monitoring
+from observatory.ask.consumers import AskConsumer
 from observatory.gateway import routes as gateway
 
 HTTP_ROUTES: dict[str, Application] = {
@@ -30,6 +31,7 @@ HTTP_ROUTES: dict[str, Application] = {
 
 WEBSOCKET_ROUTES: dict[str, Application] = {
     "/ws/feed": cast("Application", FeedConsumer.as_asgi()),
+    "/ws/ask": cast("Application", AskConsumer.as_asgi()),
 }
 
 

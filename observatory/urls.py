@@ -1,9 +1,11 @@
 from django.conf import settings
 from django.urls import include, path
 
+from observatory.ask.views import ask_page
 from observatory.connect import views as connect_views
 
 urlpatterns = [
+    path("ask", ask_page),
     path("sources", connect_views.sources),
     path("", include("feed.urls")),
 ]

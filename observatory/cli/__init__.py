@@ -13,6 +13,7 @@ COMMANDS = {
     "disconnect": "connect:disconnect",
     "doctor": "doctor:doctor",
     "import": "import_:import_",
+    "ask": "ask:ask",
     "export": "export:export",
     "prune": "upkeep:prune",
     "backup": "upkeep:backup",

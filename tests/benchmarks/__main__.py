@@ -20,6 +20,7 @@ BENCHMARKS = [
     "importing",
     "idle",
     "hook",
+    "chain_runner",
     "gateway",
 ]
 

@@ -1,0 +1,27 @@
+"""Single calls and the latest few items of a session, for Ask."""
+
+from feed.domain.events import Status
+from feed.domain.items import ItemKind, item_key
+from feed.store.models import Item, Session
+
+_RECENT_SESSIONS = 200
+_MOST_PROJECTS = 20
+
+
+def call(session: Session, call_id: str) -> Item | None:
+    if "\0" in call_id:
+        return None
+    return Item.objects.filter(session=session, key=item_key(ItemKind.CALL, call_id)).first()
+
+
+def latest(session: Session, kind: ItemKind, limit: int, status: Status | None = None) -> list[Item]:
+    """Newest first. With a `status`, subagents' items count too."""
+    items = Item.objects.filter(session=session, kind=kind)
+    items = items.filter(status=status) if status else items.filter(agent_id="")
+    return list(items.order_by("-at", "-key")[:limit])
+
+
+def recent_projects(without_source: str) -> list[str]:
+    sessions = Session.objects.exclude(source=without_source).order_by("-last_event_at")
+    projects = sessions.values_list("project", flat=True)[:_RECENT_SESSIONS]
+    return list(dict.fromkeys(filter(None, projects)))[:_MOST_PROJECTS]

@@ -1,0 +1,103 @@
+"""Ask's three tools, which only read. Schemas stay plain: local servers turn them into grammars."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta, tzinfo
+from urllib.parse import parse_qs, unquote
+
+from channels.db import database_sync_to_async
+
+from feed.domain import query
+from feed.domain.text import clean, one_line
+from feed.store import board, listing, lookups, search, usage
+from observatory.ask import summaries
+from observatory.ask.recording import PROJECT, SOURCE
+from observatory.ask.registry import Json, Result, Tool
+
+_MATCHES = 8
+_LISTED = 6
+# The first and the last day, as so many days ago.
+_PERIODS = {"today": (0, 0), "yesterday": (1, 1), "7d": (6, 0), "30d": (29, 0), "365d": (364, 0)}
+
+
+def tools(zone: tzinfo) -> list[Tool]:
+    """Days and times are those of `zone`."""
+
+    def tool(name: str, description: str, read: Callable[[str, tzinfo], Result], **parameter: Json) -> Tool:
+        [field] = parameter
+
+        async def run(arguments: Json) -> Result:
+            return await database_sync_to_async(read, thread_sensitive=False)(arguments[field], zone)
+
+        schema = {"type": "object", "properties": parameter, "required": [field]}
+        return Tool(id=name, description=description, schema=schema, run=run)
+
+    syntax = (
+        "A few keywords, which must all match, or filters: project:NAME status:failure tool:NAME "
+        "file:NAME after:today after:2h before:2026-01-31. Example: project:billing status:failure"
+    )
+    return [
+        tool(
+            "kb_search",
+            "Search the agents' tool calls, prompts and messages, newest first.",
+            _search,
+            query={"type": "string", "minLength": 1, "description": syntax},
+        ),
+        tool(
+            "kb_get",
+            "Read one call with its input and output, or a summary of one session.",
+            _get,
+            entity_id={"type": "string", "minLength": 1, "description": "A link from an earlier result"},
+        ),
+        tool(
+            "kb_overview",
+            "Which agents need the user, are working or have finished, and tokens and cost in a period.",
+            _overview,
+            period={"type": "string", "enum": list(_PERIODS)},
+        ),
+    ]
+
+
+def _search(text: str, zone: tzinfo) -> Result:
+    parsed = query.parse(text, zone)
+    if parsed.wordless or not text.strip():
+        return Result.error("VALIDATION", "query: it holds no word and no filter")
+    found = search.find(parsed, limit=_MATCHES, without_sources=[SOURCE])
+    data: Json = {"matches": summaries.matches(found.items, parsed.phrases, zone)}
+    if not found.items:
+        data["hint"] = " ".join(dict.fromkeys(parsed.hints)) or "Nothing has all of these. Try fewer words."
+        data["projects"] = lookups.recent_projects(without_source=SOURCE)
+    elif found.next:
+        data["hint"] = "There are older matches too."
+    return Result(summaries.bounded(data))
+
+
+def _get(entity_id: str, zone: tzinfo) -> Result:
+    entity_id = clean(entity_id).strip()
+    key, call_id = entity_id, ""
+    # Models put a host before a link, or Markdown around it.
+    if "/sessions/" in entity_id:
+        path, _, parameters = entity_id.partition("/sessions/")[2].rstrip(")>").partition("?")
+        key, call_id = unquote(path), parse_qs(parameters).get("call", [""])[0]
+    missing = Result.error("NOT_FOUND", f"No session or call has the link {one_line(entity_id, 200)}")
+    session = listing.find_session(key)
+    if session is None or session.source == SOURCE:
+        return missing
+    if not call_id:
+        return Result(summaries.bounded(summaries.session(session, zone)))
+    call = lookups.call(session, call_id)
+    return Result(summaries.bounded(summaries.call(session, call, zone))) if call else missing
+
+
+def _overview(period_name: str, zone: tzinfo) -> Result:
+    today = datetime.now(zone).date()
+    first, last = (today - timedelta(days=days) for days in _PERIODS[period_name])
+    period = usage.Period(first, last, zone)
+    used = {key: totals for key, totals in usage.by_project_and_model(period).items() if key[0] != PROJECT}
+    dearest = [
+        (session, totals)
+        for session, totals in usage.dearest_sessions(period, limit=_LISTED**2)
+        if session and session.source != SOURCE
+    ]
+    lines = [line for line in board.whole().lines if line.session.source != SOURCE]
+    data = summaries.board(lines, _LISTED) | summaries.usage(period, used, dearest, _LISTED)
+    return Result(summaries.bounded(data))

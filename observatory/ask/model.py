@@ -1,0 +1,73 @@
+"""The gateway's upstream as the runner's model."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from typing import TypeVar
+
+from django.conf import settings
+
+from observatory.ask.registry import Json
+from observatory.ask.runner import Model
+from observatory.gateway import upstreams, wire
+from observatory.gateway.completion import Completion, stream_completion
+from observatory.gateway.config import CODEX
+from observatory.gateway.errors import GatewayError
+from observatory.gateway.upstreams.base import Upstream
+
+LONGEST_REPLY = 16_000  # characters; a small model may repeat itself until its context is full
+_MODELS_NAMED = 8
+
+_T = TypeVar("_T")
+
+
+class NoAnswer(Exception):
+    """`str()` gives a message fit to show."""
+
+
+@asynccontextmanager
+async def connected(on_reply: Callable[[Completion], None]) -> AsyncIterator[Model]:
+    """A model for one run. Every failure of the upstream is a `NoAnswer`."""
+
+    async def model(messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | Json]:
+        request = {"model": name, "messages": messages} | ({"tools": tools} if tools else {})
+        written = 0
+        async with aclosing(stream_completion(upstream, request)) as stream:
+            while isinstance(part := await _in_time(anext(stream)), str):
+                yield part[: LONGEST_REPLY - written]
+                written += len(part)
+                if written > LONGEST_REPLY:
+                    raise NoAnswer(f"The model was stopped after {LONGEST_REPLY:,} characters.")
+        on_reply(part)
+        if part.finish_reason == "length" and not part.calls:
+            raise NoAnswer("The model ran out of tokens. It may need a larger context.")
+        yield part.to_message()
+
+    try:
+        async with aclosing(await upstreams.connect(settings.OBSERVATORY_GATEWAY)) as upstream:
+            name = settings.OBSERVATORY_MODEL or await _only_model(upstream)
+            yield model
+    except GatewayError as error:
+        raise NoAnswer(str(error)) from None
+
+
+async def _only_model(upstream: Upstream) -> str:
+    if settings.OBSERVATORY_GATEWAY.upstream == CODEX:
+        return ""  # Codex has a default
+    listing = await _in_time(upstream.models({}))
+    names = [wire.as_string(entry.get("id")) for entry in wire.as_objects(listing.get("data"))]
+    if len(names) == 1:
+        return names[0]
+    offered = ", ".join(names[:_MODELS_NAMED]) + (" and more" if len(names) > _MODELS_NAMED else "")
+    raise NoAnswer(
+        f"Set OBSERVATORY_MODEL to the model that Ask should use. The upstream has {offered or 'none'}."
+    )
+
+
+async def _in_time(waited_for: Awaitable[_T]) -> _T:
+    seconds = settings.OBSERVATORY_ASK_TIMEOUT
+    try:
+        async with asyncio.timeout(seconds):
+            return await waited_for
+    except TimeoutError:
+        raise NoAnswer(f"The model timed out: it wrote nothing for {seconds} s.") from None

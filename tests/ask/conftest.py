@@ -1,0 +1,10 @@
+import pytest
+
+from tests.ask.site import running
+from tests.fake_clock import set_clock  # noqa: F401
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("ask")) as started:
+        yield started
