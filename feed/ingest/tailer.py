@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from prometheus_client import Gauge
@@ -16,6 +17,7 @@ from feed.ingest.batch import Batch, Sink
 from feed.sources import registry
 
 _LOOK_AGAIN_SECONDS = 300
+_LOOKUPS_PER_BATCH = 8  # a position fetched for a file that the batch has no room for is wasted
 _NO_HISTORY = History(0, 0, 0, 0)
 
 _FILES_LEFT = Gauge("observatory_history_files_left", "Old log files yet to be read; NaN until counted.")
@@ -102,41 +104,39 @@ class _Tailer:
 
     async def _read_live(self) -> None:
         batch = Batch()
-        for path in list(self._live):
+        for path, advance in await self._read(iter(self._live), batch):
             del self._live[path]
-            if not await self._read(path, batch):
+            if advance is not None:
                 self._live[path] = None  # at the back, so that one long file holds up no other
-            if batch.is_full:
-                break
         await self._deliver(batch)
 
     async def _read_history(self) -> None:
         batch = Batch()
         files_done, bytes_done = self._progress.files_done, self._progress.bytes_done
-        while self._history and not batch.is_full:
-            path, left = self._history.popitem()
-            read_before = batch.bytes_read
-            if await self._read(path, batch):
+        for path, advance in await self._read(reversed(self._history), batch):
+            if advance is None:
                 files_done += 1
-                bytes_done += left
+                bytes_done += self._history.pop(path)
             else:
-                advance = min(left, batch.bytes_read - read_before)
-                self._history[path] = left - advance
+                advance = min(advance, self._history[path])
+                self._history[path] -= advance
                 bytes_done += advance
         batch.history = self._progress = replace(self._progress, files_done=files_done, bytes_done=bytes_done)
         await self._deliver(batch)
         _FILES_LEFT.set(len(self._history))
 
-    async def _read(self, path: str, batch: Batch) -> bool:
-        """Whether the file's end was reached."""
-        start = await self._position(log_files.name_of(path))
-        position = await asyncio.to_thread(_read_slice, Path(path), start, batch)
-        if position is None:
-            return True
-        batch.positions.append(position)
-        if not position.version or (self._unfinished and self._unfinished.path == position.path):
-            self._unfinished = position
-        return bool(position.version)
+    async def _read(self, paths: Iterator[str], batch: Batch) -> list[tuple[str, int | None]]:
+        """Fills the batch from the first few of `paths`, in one hop to a thread."""
+        starts, lookups = {}, 0
+        for path in islice(paths, batch.max_events):
+            name = log_files.name_of(path)
+            starts[path] = await self._position(name)
+            lookups += name in self._versions
+            if lookups == _LOOKUPS_PER_BATCH:
+                break
+        advances = await asyncio.to_thread(_read_slices, starts, batch)
+        self._unfinished = next((position for position in batch.positions if not position.version), None)
+        return advances
 
     async def _position(self, name: str) -> Position:
         if self._unfinished and self._unfinished.path == name:
@@ -158,6 +158,19 @@ def _find(paths: Iterable[str]) -> Found:
         for path, stat in folders.walk(top, on_error=lambda *_: None)
         if path.endswith(log_files.SUFFIXES)
     }
+
+
+def _read_slices(starts: dict[str, Position], batch: Batch) -> list[tuple[str, int | None]]:
+    """Each path that was read, with the bytes gained, or with None if nothing more is to be had from it."""
+    advances = []
+    for path, start in starts.items():
+        read_before = batch.bytes_read
+        if position := _read_slice(Path(path), start, batch):
+            batch.positions.append(position)
+        advances.append((path, batch.bytes_read - read_before if position and not position.version else None))
+        if batch.is_full:
+            break
+    return advances
 
 
 def _read_slice(path: Path, start: Position, batch: Batch) -> Position | None:
