@@ -17,6 +17,10 @@ SUMMARIES_EVERY = 0.25
 NOTICES_EVERY = 1.0
 BOARD_EVERY = 60.0  # sessions also leave the board as they age, with no write
 
+# On a busy board the lines come less often, so that they leave the processor to intake and to the feed.
+_SHARE_FOR_LINES = 0.05
+_LONGEST_REST = 2.0
+
 _RELOAD_THE_PANE = '<i data-reload="pane"></i>'
 
 
@@ -46,6 +50,9 @@ class Beat:
         self._next = now + self._seconds
         return True
 
+    def rest(self, seconds: float) -> None:
+        self._next = max(self._next, time.monotonic() + seconds)
+
 
 @dataclass
 class _Tick:
@@ -56,6 +63,7 @@ class _Tick:
     summed_up: list[Session]
     sends_all: bool
     notices: str
+    spent_on_lines: float = 0.0
     _rendered: dict[object, str] = field(default_factory=dict)
 
     def frame(self, watch: Watch) -> str:
@@ -93,7 +101,10 @@ class _Tick:
 
     @cached_property
     def _lines(self) -> str:
-        return board.render_rows(self.summed_up).strip() if self.summed_up else ""
+        began = time.thread_time()
+        lines = board.render_rows(self.summed_up).strip() if self.summed_up else ""
+        self.spent_on_lines = time.thread_time() - began
+        return lines
 
     @cached_property
     def _whole_board(self) -> str:
@@ -155,6 +166,7 @@ class Composer:
         tick = _Tick(revision, changed, self._summaries_due(changed), sends_all, self._new_notices())
         frames = Frames(revision, {watch: html for watch in watches if (html := tick.frame(watch))})
         self._revision = revision
+        self._summaries_beat.rest(min(tick.spent_on_lines / _SHARE_FOR_LINES, _LONGEST_REST))
         return frames
 
     def _summaries_due(self, changed: Iterable[Session]) -> list[Session]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -57,7 +56,6 @@ class Ticker:
                 async with asyncio.timeout(POLL):
                     await self._woken.wait()
             self._woken.clear()
-            began = time.monotonic()
             try:
                 await self._tick(composer)
             except Exception:
@@ -65,7 +63,7 @@ class Ticker:
                 for viewer in self._viewers:
                     viewer.watch = viewer.watch._replace(is_in_step=False)
                 await asyncio.sleep(_RETRY)
-            await asyncio.sleep(max(0.0, began + TICK - time.monotonic()))
+            await asyncio.sleep(TICK)
 
     async def _tick(self, composer: Composer) -> None:
         watches = {viewer: viewer.watch for viewer in self._viewers if not viewer.is_behind}
@@ -74,8 +72,10 @@ class Ticker:
         for viewer, watch in watches.items():
             if viewer.watch is not watch or viewer not in self._viewers:
                 continue
-            if watch in frames:
-                await viewer.send(frames[watch])
+            try:
+                await viewer.send(frames.get(watch, ""))
+            except Exception:  # its socket is closing, which each server reports in its own way
+                self.leave(viewer)
             if viewer.is_behind:
                 _RESYNCS.inc()
             if viewer.watch is watch:

@@ -1,10 +1,11 @@
 """The entries of the feed: items put together as texts, chains and subagents."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple, Self
+
+import orjson
 
 from feed.domain.items import SHOWN_BETWEEN_CHAINS, ItemKind, item_key
 from feed.store import bodies, sql
@@ -46,7 +47,6 @@ class Lane:
 class Member(NamedTuple):
     """What a chain's header needs of a call."""
 
-    chain: int
     id: int
     tool_name: str
     status: str
@@ -138,20 +138,23 @@ def _spawn(call: ItemRow) -> Spawn:
 
 
 def _members(chain_ids: Iterable[int]) -> dict[int, list[Member]]:
+    # One row for each chain: the driver gives up the GIL for every row, and may wait long to get it back.
+    columns = ", ".join(f"member.{name}" for name in Member._fields)
+    gathered = (
+        f"json_agg(json_build_array({columns}))::text"
+        if sql.is_postgres()
+        else f"json_group_array(json_array({columns}))"
+    )
     # No index has `chain`, so this walks the lane from the chain's first call to the next chain's.
     rows = sql.fetch_in(
-        "SELECT head.id, member.id, member.tool_name, member.status, member.duration_ms,"
-        " member.at, member.ended_at FROM feed_item head JOIN feed_item member"
-        " ON member.session_id = head.session_id AND member.agent_id = head.agent_id"
+        f"SELECT head.id, (SELECT {gathered} FROM feed_item member"
+        " WHERE member.session_id = head.session_id AND member.agent_id = head.agent_id"
         " AND member.chain = head.id AND member.at >= head.at AND member.at <= COALESCE(("
         "   SELECT later.at FROM feed_item later"
         "   WHERE later.session_id = head.session_id AND later.agent_id = head.agent_id"
         "   AND later.at > head.at AND later.chain <> head.id ORDER BY later.at LIMIT 1"
-        " ), 9223372036854775807) WHERE head.id IN",
+        " ), 9223372036854775807)) FROM feed_item head WHERE head.chain = head.id AND head.id IN",
         (),
         chain_ids,
     )
-    members = defaultdict(list)
-    for member in map(Member._make, rows):
-        members[member.chain].append(member)
-    return members
+    return {chain: list(map(Member._make, orjson.loads(members))) for chain, members in rows}

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.utils.html import escape
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -19,7 +19,7 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("http://", "https://", "mailto:"))
 
 
-class _Renderer(RendererHTML):
+class Renderer(RendererHTML):
     def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return escape(f"![{tokens[idx].content}]({tokens[idx].attrGet('src')})")
 
@@ -45,9 +45,9 @@ class _Renderer(RendererHTML):
         return f"<pre><code>{escape(tokens[idx].content)}</code></pre>"
 
 
-_parser = _Parser("js-default", {"breaks": True}, renderer_cls=_Renderer)
+_parser = _Parser("js-default", {"breaks": True}, renderer_cls=Renderer)
 _render_cached = lru_cache(maxsize=512)(_parser.render)
 
 
 def to_html(text: str) -> SafeString:
-    return mark_safe(_render_cached(text) if len(text) <= _LONGEST_CACHED else _parser.render(text))
+    return SafeString(_render_cached(text) if len(text) <= _LONGEST_CACHED else _parser.render(text))

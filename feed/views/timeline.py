@@ -19,7 +19,7 @@ from feed.domain.items import ItemKind
 from feed.store.entries import Chain, Entry, Lane, Spawn, Subagent, Text, place_of
 from feed.store.models import Session
 from feed.store.rows import ItemRow
-from feed.views import markdown, wording
+from feed.views import answer, markdown, wording
 from feed.views.call_body import render_body
 from feed.views.call_row import render_row
 
@@ -76,7 +76,7 @@ class Timeline:
             return self._subagent(entry)
         where = {"list": lane_id(self.session.pk, entry.item.agent_id), "order": str(place_of(entry))}
         if isinstance(entry, Text):
-            return render("feed/_text.html", item=entry.item, **_text_context(entry), **where)
+            return render("feed/_text.html", item=entry.item, **_text_context(entry, self.session), **where)
         if isinstance(entry, Spawn):
             subagents = self.entries(entry.subagents)
             row = self._rows([entry.item])
@@ -116,8 +116,10 @@ def _subagent_title(entry: Subagent) -> str:
     return "" if entry.agent.title == entry.spawning_call.argument else entry.agent.title
 
 
-def _text_context(entry: Text) -> dict[str, Any]:
+def _text_context(entry: Text, session: Session) -> dict[str, Any]:
     match entry.item.kind:
+        case ItemKind.MESSAGE if session.source == "ask":
+            return {"text": answer.to_html(entry.text)}
         case ItemKind.MESSAGE:
             return {"text": markdown.to_html(entry.text)}
         case ItemKind.PROMPT:

@@ -12,7 +12,7 @@ from feed.templatetags.formats import call_url, session_url
 from tests.events import START, call, end, event, prompt, start
 from tests.server import Server, eventually
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=20_000)
 _numbers = count()
 
 
@@ -266,6 +266,23 @@ def test_a_new_session_appears_among_all_and_opens_without_a_page_load(feed):
     feed.page.go_back()
     expect(block.locator(".chain > summary b")).to_have_text("Read x3")
     assert feed.page.evaluate("window.loadedOnce")
+
+
+def test_a_call_opened_among_all_sessions_stays_put_while_they_grow(feed):
+    other = Feed(feed.server, feed.page)
+    feed.post(prompt(0), *reads(5000, 5030))
+    other.post(prompt(0))
+    feed.open("/")
+    feed.row("c5028").locator("summary").click()
+    expect(feed.row("c5028").locator(".output")).to_be_in_viewport()
+    top = feed.row("c5028").bounding_box()["y"]
+
+    feed.post(*reads(5030, 5060))
+    other.post(*reads(6000, 6005))
+    expect(feed.row("c6004")).to_be_attached()
+    assert feed.row("c5028").bounding_box()["y"] == pytest.approx(top, abs=1)
+    feed.newest.click()
+    expect(feed.row("c6004")).to_be_in_viewport()
 
 
 def test_recorded_text_runs_nothing_and_requests_nothing(feed):

@@ -4,7 +4,8 @@ import pytest
 
 from feed.domain.events import Kind
 from feed.live import frames, viewer
-from feed.live.frames import Composer, Watch
+from feed.live.frames import Composer, Frames, Watch
+from feed.live.ticker import Ticker
 from feed.live.viewer import Viewer
 from feed.store import changes, writer
 from feed.store.models import Session
@@ -106,3 +107,20 @@ def test_a_viewer_is_behind_until_it_acknowledges_and_messages_stay_small():
     assert slow.is_behind
     slow.acknowledge(len(sent) + 99)
     assert not slow.is_behind
+
+
+def test_a_socket_that_closes_in_mid_tick_does_not_hold_up_the_others(monkeypatch, caplog):
+    monkeypatch.setattr(Composer, "compose", lambda _, watches: Frames(1, dict.fromkeys(watches, "frame")))
+
+    async def closed(message):
+        raise OSError("closed")
+
+    async def first_frame():
+        ticker, received = Ticker(), asyncio.Queue()
+        for send in [*[closed] * 20, received.put]:
+            ticker.join(Viewer(send))
+        ticker.wake()
+        return await asyncio.wait_for(received.get(), 30)
+
+    assert asyncio.run(first_frame()) == "frame"
+    assert caplog.records == []

@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import suppress
 
 import pytest
 from websockets.exceptions import ConnectionClosed
@@ -57,8 +58,9 @@ def test_a_viewer_that_falls_behind_is_sent_nothing_until_it_catches_up(server, 
         if resyncs():
             break
     say(server, "Said while it was behind")
-    with pytest.raises(TimeoutError):
-        while "Said while" not in socket.recv(1):
+    with suppress(TimeoutError):
+        while True:
+            assert "Said while" not in socket.recv(1)
             count += 1
 
     socket.send(json.dumps({"ack": count}))

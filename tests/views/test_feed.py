@@ -83,6 +83,12 @@ def test_rows_tell_the_argument_the_error_the_lines_and_the_note(pane):
     assert "rm -r x denied by a rule" in shown
 
 
+@pytest.mark.parametrize(("source", "link"), [("ask", "/sessions/a"), ("codex", "https://example.org")])
+def test_an_answer_links_only_to_our_pages_and_an_agent_only_away_from_them(pane, source, link):
+    writer.record([event(Kind.MESSAGE, text="[a](/sessions/a) [b](https://example.org)", source=source)])
+    assert re.findall('href="(.*?)"', pane().partition("text message")[2]) == [link]
+
+
 def test_bodies_stay_out_of_the_page_until_asked_for(pane):
     writer.record(call(1, "a", "Bash", {"command": "ls"}, output="the output"))
     assert "the output" not in pane()

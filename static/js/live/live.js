@@ -14,7 +14,7 @@ function applyFrame(frame) {
   // A frame may have been sent before the server heard what the page shows.
   const isOurs = session === pane().dataset.session && Number(since) <= Number(pane().dataset.revision);
   const reloads = [...frame.querySelectorAll(":scope > [data-reload]")].map((part) => part.dataset.reload);
-  if (isOurs) countNew(frame);
+  if (isOurs && "feed" in pane().dataset) countNew(frame);
   reloads.forEach(markStale);
   mergeParts([...frame.children]);
   if (isOurs && reloads.includes("pane")) show(location.href);

@@ -51,6 +51,7 @@ export function keepingPlace(change, { follows = isFollowing(), anchor = follows
   const top = anchor?.getBoundingClientRect().top;
   const restoreSelection = saveSelection();
   const focused = document.activeElement;
+  holdWhatIsRead(follows, anchor);
   change(follows);
   if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
   restoreSelection();
@@ -61,6 +62,13 @@ export function keepingPlace(change, { follows = isFollowing(), anchor = follows
     if (Math.abs(shift) >= 1) scroller().scrollTop += shift;
   }
   offerTheEnd();
+}
+
+// A session that is being read stays unfolded when others join it, until the reader follows again.
+function holdWhatIsRead(follows, anchor) {
+  anchor?.closest(".block:only-child")?.setAttribute("data-held", "true");
+  if (!follows) return;
+  for (const block of scroller().querySelectorAll("[data-held]:not(:hover, :focus-within)")) delete block.dataset.held;
 }
 
 function saveSelection() {
