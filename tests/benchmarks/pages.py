@@ -47,11 +47,11 @@ def session_events(session_id, calls, project, started_at):
     yield Event(Kind.TURN_END, at=at + clock.SECOND, **common)
 
 
-def history(calls):
+def history(calls, newest_at):
     """The events of each session, newest session first, as a first start loads them."""
     count = max(1, calls // CALLS_A_SESSION)
     for number in range(count):
-        started_at = clock.now() - clock.HOUR - number * 90 * clock.DAY // count
+        started_at = newest_at - number * 90 * clock.DAY // count
         yield session_events(payloads.new_id(), CALLS_A_SESSION, f"project{number % 20}", started_at)
 
 
@@ -104,8 +104,9 @@ def run(bench):
     with bench.server("--no-watch") as server:
         server.http.cookies["observatory_zone"] = "America/Los_Angeles"
         store(server, session_events("long", bench.scaled(5000), "project0", clock.now() - 2 * clock.DAY))
-        for calls in (small, large - small):
-            for events in history(calls):
+        # The second part is older than the board's day, so that both sizes draw the same rows.
+        for calls, age in ((small, clock.HOUR), (large - small, 2 * clock.DAY)):
+            for events in history(calls, clock.now() - age):
                 store(server, events)
             timings.append(
                 {name: milliseconds(server, url, 20 * bench.rounds) for name, url in pages.items()}
