@@ -41,8 +41,21 @@ class Refused(BadRecord):
         self.status = status
 
 
-def error(status: int, cause: str) -> Reply:
-    return Reply(status, orjson.dumps({"error": cause}))
+def error(post: Post, status: int, cause: str) -> Reply:
+    if not post.path.startswith("/v1/"):
+        return Reply(status, orjson.dumps({"error": cause}))
+    # OTLP asks for a google.rpc.Status, in the request's encoding.
+    if "protobuf" not in post.content_type.lower():
+        return Reply(status, orjson.dumps({"error": cause, "message": cause}))
+    return Reply(status, _protobuf_status(cause), "application/x-protobuf")
+
+
+def _protobuf_status(message: str) -> bytes:
+    """Written by hand, since its one field (number 2, a string) is not worth another dependency."""
+    text = message[:1000].encode()
+    size = len(text)
+    varint = [size] if size < 128 else [size % 128 + 128, size // 128]
+    return bytes([0x12, *varint]) + text
 
 
 def decompressed(post: Post) -> Post:

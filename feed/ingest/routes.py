@@ -60,9 +60,9 @@ async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
     except Exception as error:
         if batch.events or reply.status < 400:
             cause = str(error) if isinstance(error, StoreUnavailable) else records.cause_of(error)
-            return posts.error(503, cause)
+            return posts.error(post, 503, cause)
     if unstorable := batch.unreadable[already_rejected:]:
-        return posts.error(422, unstorable[0].cause)
+        return posts.error(post, 422, unstorable[0].cause)
     return reply
 
 
@@ -73,7 +73,7 @@ def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.Reply:
         cause = presentable(records.cause_of(error))
         source = post.path.removeprefix("/hooks/")
         batch.reject(f"POST {post.path}", source if source in registry.HOOKS else "", cause)
-        return posts.error(error.status if isinstance(error, posts.Refused) else 400, cause)
+        return posts.error(post, error.status if isinstance(error, posts.Refused) else 400, cause)
 
 
 async def unknown_hook(scope: Scope, receive: Receive, send: Send) -> None:

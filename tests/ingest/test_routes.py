@@ -5,7 +5,10 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
 
 from feed.ingest import limits
 from tests.ingest.samples import YESTERDAY, call_ids, calls, hook, line, new_session, own_event
@@ -118,13 +121,27 @@ def test_a_cause_that_quotes_a_secret_is_redacted(running, unreadable):
         (HOOK, b"{}", {"Content-Encoding": "br"}, 415, "Content-Encoding"),
         ("/hooks/vim", b"{}", {}, 404, HOOK),
         ("/api/events", b'{\n "type": "prompt",\n}', {}, 400, "line 3"),
-        ("/v1/traces", b"\xff\xff", {"Content-Type": "application/x-protobuf"}, 400, "protobuf"),
+        ("/v1/traces", b"{}", {"Content-Type": "text/plain"}, 400, "Content-Type"),
     ],
 )
 def test_a_bad_request_is_told_its_cause(running, path, body, headers, status, cause):
     reply = running.http.post(path, content=body, headers=headers)
     assert reply.status_code == status
     assert cause in reply.json()["error"]
+
+
+@pytest.mark.parametrize("encoding", ["br", "x" * 150])
+def test_an_otlp_error_is_a_status_in_the_requests_encoding(running, encoding):
+    def post(content_type):
+        headers = {"Content-Type": content_type, "Content-Encoding": encoding}
+        return running.http.post("/v1/logs", content=b"{}", headers=headers)
+
+    message = post("application/json").json()["message"]
+    assert encoding in message
+    # This message has a string in field 2, as google.rpc.Status has.
+    assert (
+        ExportTracePartialSuccess.FromString(post("application/x-protobuf").content).error_message == message
+    )
 
 
 def test_only_post_is_taken(running):
