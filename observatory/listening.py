@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from click import ClickException
+from django.conf import settings
 
 DEFAULT_PORT = 8000
 _PORTS_TO_TRY = 100
@@ -16,7 +17,9 @@ _PORTS_TO_TRY = 100
 
 def listen(host: str, port: int | None) -> socket.socket:
     """Without a `port`, takes the default one or the next that is free."""
-    address = _loopback_address(host)
+    address = address_of(host)
+    if not (address.is_loopback or settings.OBSERVATORY_AUTHENTICATION):
+        raise ClickException(f"--host {host} is not a loopback address, and there is no authentication.")
     family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
     candidates = range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TO_TRY) if port is None else [port]
     for candidate in candidates:
@@ -37,14 +40,11 @@ def host_of(listener: socket.socket) -> str:
     return f"[{address}]" if listener.family == socket.AF_INET6 else address
 
 
-def _loopback_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
     try:
-        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
+        return ipaddress.ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
     except ValueError:
         raise ClickException(f"--host must be an IP address or localhost, not {host!r}.") from None
-    if not address.is_loopback:
-        raise ClickException(f"--host {host} is not a loopback address, and there is no authentication.")
-    return address
 
 
 @contextmanager

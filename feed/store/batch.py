@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from feed.domain import clock
 from feed.domain.events import Event, Kind
-from feed.store import admission, event_log, projection, rollups, search_index, sql
+from feed.store import admission, event_log, ownership, projection, rollups, search_index, sql
 from feed.store.bodies import SessionBodies
 from feed.store.event_log import Group
 from feed.store.ledger import Ledger
@@ -43,7 +43,12 @@ class Batch:
         work = self._open[session_key] = Workspace(session, self.revision, self.now)
         return work
 
+    def _owner(self, session_key: str) -> str:
+        work = self.find(session_key) or self.find(_aliases([session_key]).get(session_key, session_key))
+        return work.session.person if work else ""
+
     def add(self, events: list[Event]) -> None:
+        events = ownership.keep_apart(events, self._owner)
         for event in events:
             if event.kind is Kind.SESSION_ALIAS:
                 self._join(event.id, event.session_id)

@@ -60,10 +60,16 @@ class Ledger:
         merged: dict[str, UsageRow] = {}
         for row in reported:
             known = merged.get(row.response_id) or stored.get(row.response_id)
-            merged[row.response_id] = _merged(known, row) if known else row
+            if not (known and self._is_anothers(known, session.person)):
+                merged[row.response_id] = _merged(known, row) if known else row
         prices = _prices()
         for response_id, row in merged.items():
             self._replace(stored.get(response_id), _priced(row, prices))
+
+    def _is_anothers(self, row: UsageRow, person: str) -> bool:
+        """To know a response's id must not let one person take or inflate another's usage."""
+        owner = self._find(row.session_key) if person else None
+        return owner is not None and owner.person not in ("", person)
 
     def move(self, session_key: str, to: SessionRow) -> None:
         """Files a session's usage under another session, or under the project it has turned out to have."""

@@ -1,15 +1,19 @@
 import click
 
+from observatory import listening
 from observatory.cli import startup
+from observatory.team import mode
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback, it asks for a login.")
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or the next free one]")
 @click.option("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
 @click.option("--no-watch", is_flag=True, help="Do not read the clients' log files.")
 def serve(host: str, port: int | None, no_browser: bool, no_watch: bool) -> None:
     """Record agents' activity and show the dashboard."""
+    if not listening.address_of(host).is_loopback:
+        mode.require_authentication()
     startup.prepare()
 
     from observatory import background, server
