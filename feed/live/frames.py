@@ -151,6 +151,7 @@ class Composer:
         self._states: dict[int, str] = {}  # as last sent
         self._held_back: dict[int, Session] = {}
         self._notices = ""
+        self._has_new_history = False
         self._summaries_beat = Beat(SUMMARIES_EVERY)
         self._notices_beat = Beat(NOTICES_EVERY)
         self._board_beat = Beat(BOARD_EVERY)
@@ -163,7 +164,7 @@ class Composer:
         if sends_all:
             self._states.clear()
             self._held_back.clear()
-        tick = _Tick(revision, changed, self._summaries_due(changed), sends_all, self._new_notices())
+        tick = _Tick(revision, changed, self._summaries_due(changed), sends_all, self._new_notices(changed))
         frames = Frames(revision, {watch: html for watch in watches if (html := tick.frame(watch))})
         self._revision = revision
         self._summaries_beat.rest(min(tick.spent_on_lines / _SHARE_FOR_LINES, _LONGEST_REST))
@@ -181,8 +182,12 @@ class Composer:
                 self._states[session.pk] = session.state
         return due
 
-    def _new_notices(self) -> str:
-        if not self._notices_beat.take() or (notices := live.render_notices()) == self._notices:
+    def _new_notices(self, changed: Iterable[Session]) -> str:
+        """The banners, and the list of past sessions if history has added to it."""
+        self._has_new_history |= not all(map(changes.is_current, changed))
+        if not self._notices_beat.take():
             return ""
-        self._notices = notices
-        return notices
+        notices = live.render_notices() + (live.render_idle() if self._has_new_history else "")
+        self._has_new_history = False
+        previous, self._notices = self._notices, notices
+        return "" if notices == previous else notices

@@ -84,6 +84,11 @@ class Spawn:
 Entry = Text | Chain | Spawn | Subagent
 
 
+def in_key_order(expression: str) -> str:
+    """SQL that compares text as Python does, whatever the database's locale."""
+    return f'({expression}) COLLATE "C"' if sql.is_postgres() else expression
+
+
 def place_of(entry: Entry) -> Place:
     if isinstance(entry, Subagent):
         return Place(entry.agent.started_at or 0, f"~{entry.agent.key}")

@@ -165,6 +165,7 @@ def _strays(lane: Lane, limit: int, backwards: bool) -> list[Subagent]:
 
 def _within(lane: Lane, at: str, key: str, limit: int, backwards: bool) -> tuple[str, list[Any]]:
     """The end of a query for the rows between a floor and a ceiling, given the columns of their place."""
+    key = entries.in_key_order(key)
     clauses = ""
     values: list[Any] = []
     if lane.floor:

@@ -64,9 +64,14 @@ def respond(request: HttpRequest, session: Session, content: str) -> HttpRespons
 
 
 def render_overview(blocks: str) -> SafeString:
-    """The current sessions' blocks, and what stands in their place while there are none."""
+    context = {"blocks": mark_safe(blocks), "most": changes.MOST_CURRENT, "idle": render_idle()}
+    return render("feed/_overview.html", **context)
+
+
+def render_idle() -> SafeString:
+    """What stands in place of the current sessions while there are none."""
     latest = [(wording.title(session), session) for session in changes.latest_sessions(_LATEST_LISTED)]
-    return render("feed/_overview.html", blocks=mark_safe(blocks), most=changes.MOST_CURRENT, latest=latest)
+    return render("feed/_idle.html", latest=latest)
 
 
 def render_notices() -> SafeString:

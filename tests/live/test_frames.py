@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -49,10 +50,13 @@ def test_a_session_page_gets_the_lines_of_other_sessions_but_not_their_calls():
     assert 'class="call"' not in frame
 
 
-def test_old_history_is_not_sent_at_all():
+def test_old_history_only_updates_the_short_list_of_past_sessions(monkeypatch):
+    monkeypatch.setattr(frames, "NOTICES_EVERY", 0)
     page = Page()
     month = -30 * 86_400
-    assert page.tick(*(each for n in range(50) for each in call(month, "c", session_id=f"old{n}"))) == ""
+    frame = page.tick(*(each for n in range(50) for each in call(month, "c", session_id=f"old{n}")))
+    assert re.findall(' id="(.*?)"', frame) == ["notices", "idle"]
+    assert frame.count("<li>") == 5
 
 
 def test_a_flood_in_a_watched_session_is_one_request_to_reload():

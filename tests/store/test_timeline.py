@@ -91,7 +91,9 @@ def test_paging_in_either_direction_meets_every_entry_once(seed):
         if roll < seed * 0.05:
             events.append(says(seconds, f"m{n}"))
         else:
-            events += call(seconds, f"c{n}", agent_id=f"A{n}" if roll > 1 - seed * 0.2 else "")
+            events += call(
+                seconds, f"{chance.choice('aB_')}{n}", agent_id=f"A{n}" if roll > 1 - seed * 0.2 else ""
+            )
     session = stored(*events)
 
     lane = timeline.earlier(session.pk, "")

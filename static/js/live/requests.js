@@ -15,6 +15,7 @@ export async function fetchHtml(url) {
   const banner = byId("load-problem");
   try {
     const response = await fetch(url, { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(15_000) });
+    if (response.status === 401) location.reload(); // which leads to the login page, and back
     // An unknown session has a pane that says so. Any other missing piece is about to be removed.
     if (response.status === 404 && !response.headers.get("Vary")?.includes("HX-Request")) return null;
     if (!response.ok && response.status !== 404) throw new Error(`the server answered ${response.status}`);
