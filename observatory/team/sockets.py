@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from channels.db import database_sync_to_async
 from django.db import Error
@@ -30,7 +31,8 @@ class Socket:
     async def receive(self) -> Message:
         arrival = asyncio.ensure_future(self._receive())
         try:
-            await asyncio.wait([arrival, self._ended], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [arrival, self._ended]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
             arrival.cancel()
         if self._ended.done():

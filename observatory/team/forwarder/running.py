@@ -41,9 +41,9 @@ async def _forward(url: str, token: str, machine: str, data_folder: Path, say: C
         folder.mkdir(parents=True, exist_ok=True)
         with closing(Journal(folder / "journal.sqlite3")) as journal:
             machine = journal.machine(machine, socket.gethostname().removesuffix(".local"))
-            sink = ForwardingSink(
-                destination, journal, folder / "refused.jsonl", machine=machine, person=_account()
-            )
+            person = "" if token else _account()  # a token names its own
+            refused_file = folder / "refused.jsonl"
+            sink = ForwardingSink(destination, journal, refused_file, machine=machine, person=person)
             say(f"Forwarding to {url} as the machine {machine} (Ctrl+C stops it)")
             log_folders = registry.log_folders(os.environ, Path.home())
             async with asyncio.TaskGroup() as readers:
@@ -57,7 +57,7 @@ def _folder_name(url: str) -> str:
 
 
 def _account() -> str:
-    """For a server without authentication, as through an SSH tunnel. A token's person overrules it."""
+    """For a server without authentication, as through an SSH tunnel."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):
