@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from observatory.gateway import wire
-from observatory.gateway.parts import Call, CallAhead, CallDelta, CallEnd, CallStart, Part
+from observatory.gateway.parts import Call, CallAhead, CallDelta, CallEnd, CallStart, Delta, Part
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class _Draft:
     ended: bool = False
     unsent: str = ""
     unsent_fields: wire.Json = field(default_factory=dict)
+    text_after: list[Part] = field(default_factory=list)
 
 
 class Assembler:
@@ -54,6 +55,14 @@ class Assembler:
         draft.upstream_id = draft.upstream_id or fragment.id
         self._extend(draft, fragment.arguments)
         return self._note_fields(draft, fragment.fields) + self._advance()
+
+    def in_order(self, delta: Delta) -> list[Part]:
+        """Text never overtakes a call that is still unsent, such as one whose arguments may yet come."""
+        for draft in reversed(self._drafts[self._head :]):
+            if delta.text and draft.call.name and (draft.text_after or not draft.started):
+                draft.text_after.append(delta)
+                return []
+        return [delta]
 
     def settle(self, fragment: Fragment, cut: bool) -> list[Part]:
         """Takes a call's final form, which may hold arguments that never came as increments."""
@@ -142,7 +151,7 @@ class Assembler:
             parts.append(CallDelta(call, draft.unsent, draft.unsent_fields))
             draft.unsent, draft.unsent_fields = "", {}
         if draft.complete:
-            parts.append(CallEnd(call))
+            parts += [CallEnd(call), *draft.text_after]
             draft.ended = True
         return parts
 

@@ -13,9 +13,15 @@ class EventParser:
         self._line = bytearray()
         self._data = ""  # of an event whose JSON goes on in the next line
         self._name = b""
+        self._after_return = False  # a CRLF may be cut between two reads
 
     def feed(self, data: bytes) -> list[wire.Json]:
-        *ends, rest = data.replace(b"\r", b"\n").split(b"\n")
+        if not data:
+            return []
+        if self._after_return:
+            data = data.removeprefix(b"\n")
+        self._after_return = data.endswith(b"\r")
+        *ends, rest = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
         events = []
         for end in ends:
             line, self._line = bytes(self._line) + end, bytearray()
@@ -35,7 +41,7 @@ class EventParser:
     def _read(self, line: bytes) -> wire.Json | None:
         field, _, value = line.removeprefix(b"\xef\xbb\xbf").strip().partition(b":")
         value = value.strip()
-        if field == b"event":
+        if field == b"event" or not line:
             self._name = value
         elif field == b"error" or (field == b"data" and self._name == b"error"):
             error = wire.parse(value) or value.decode(errors="replace")

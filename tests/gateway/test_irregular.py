@@ -107,6 +107,19 @@ TWO_CALLS = {
         piece(index=1, id="b", name="f", arguments=None),
         piece(index=1, arguments={"n": 2}),
     ],
+    "an empty object, then the arguments": [
+        piece(index=0, id="a", name="f", arguments={}),
+        piece(index=0, arguments=A),
+        piece(index=1, id="b", name="f", arguments={}),
+        piece(index=1, arguments=B[:3]),
+        piece(index=1, arguments=B[3:]),
+    ],
+    "pings with and without data": [
+        b"event: ping\n\n",
+        piece(index=0, id="a", name="f", arguments=A),
+        b'event: ping\r\ndata: {"error": "none so far"}\r\n\r\nevent: ping\r\n\r\n',
+        piece(index=1, id="b", name="f", arguments=B),
+    ],
     "interleaved": [
         piece(index=0, id="a", name="f"),
         piece(index=1, id="b", name="f", arguments=B[:3]),
@@ -156,6 +169,24 @@ def test_two_calls_come_out_regular_however_they_are_labelled(name):
 )
 def test_a_call_without_arguments_has_an_empty_object(pieces):
     assert made(relay([b" " + encode(*pieces, DONE)])) == [("version", {})]
+
+
+def test_text_keeps_its_place_among_calls_that_have_no_arguments():
+    stream = encode(
+        piece(index=0, id="a", name="f", arguments=""),
+        chunk({"content": "Between."}),
+        piece(index=1, id="b", name="g", arguments={}),
+        chunk({"content": "Tail."}),
+    )
+    first, second = (f"<use_tool>\n  <name>{name}</name>\n</use_tool>" for name in "fg")
+    assert relay([stream], output_mode=OBSIDIAN_XML).content == f"{first}Between.{second}Tail."
+    assert relay([stream], suppress_tail_after_tools=True).content == "Between."
+
+
+def test_a_line_end_split_between_reads_does_not_end_an_event():
+    parser = EventParser()
+    reads = [b"event: error\r", b"", b"\n", b"data: overloaded\r", b"\n"]
+    assert [event for data in reads for event in parser.feed(data)] == [{"error": "overloaded"}]
 
 
 def test_a_signature_that_follows_its_call_is_kept():

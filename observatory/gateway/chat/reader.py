@@ -53,7 +53,7 @@ class ChatReader:
 
         parts: list[Part] = []
         if whole or text or _says_anything(fields) or (not reason and _says_anything(choice_fields)):
-            parts.append(Delta(index, text, fields, choice_fields))
+            parts += assembler.in_order(Delta(index, text, fields, choice_fields))
             choice_fields = {}
         for position, entry in enumerate(wire.as_objects(delta.get("tool_calls"))):
             parts += assembler.add(_fragment(entry, position if whole else entry.get("index")))
@@ -74,11 +74,13 @@ def _fragment(entry: wire.Json, index: Any) -> Fragment:
     fields = wire.without(entry, "index", "id", "type", "function", "custom")
     if inner_fields := wire.without(inner, "name", key):
         fields[kind] = inner_fields
+    # An empty object in a call's head may only stand in for the arguments that follow.
+    stands_in = inner.get(key) == {} and entry.get("id")
     return Fragment(
         index=index if isinstance(index, int) else None,
         id=wire.as_arguments(entry.get("id")),
         name=wire.as_string(inner.get("name")),
-        arguments=wire.as_arguments(inner.get(key)),
+        arguments="" if stands_in else wire.as_arguments(inner.get(key)),
         custom=custom,
         fields=fields,
         bare=not entry.get("type"),
