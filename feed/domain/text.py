@@ -47,6 +47,11 @@ def lines_cut(line: str) -> int | None:
     return int((marker[1] or "1").replace(",", "") or 1)
 
 
+def counted(number: int, noun: str) -> str:
+    """1 file, 1,200 files."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def one_line(text: str, limit: int) -> str:
     text = text.strip()
     line = " ".join(text[: limit * 8].split())

@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from django.template.defaultfilters import pluralize
-
 from feed.domain import clock
 from feed.domain.chains import chain_tool_summary
 from feed.domain.items import ItemKind
 from feed.domain.test_runs import TestResult
+from feed.domain.text import counted
 from feed.sources.registry import LABELS
-from feed.store import diffs, listing, transcript
+from feed.store import diffs, listing, lookups, transcript
 from feed.store.models import Agent, Item, Session
 from feed.templatetags.formats import duration, money, tokens
 
@@ -51,10 +50,9 @@ def _facts(session: Session) -> list[str]:
     names = (session.project, session.branch, LABELS.get(session.source, session.source), session.model)
     facts = [_inline(name) for name in names if name]
     facts.append(f"{clock.to_datetime(session.started_at):%Y-%m-%d %H:%M} UTC")
-    facts.append(f"{session.call_count:,} call{pluralize(session.call_count)}")
-    used = session.input_tokens + session.cache_read_tokens + session.cache_write_tokens
-    if used + session.output_tokens:
-        facts.append(f"{tokens(used + session.output_tokens)} tokens")
+    facts.append(counted(session.call_count, "call"))
+    if session.total_tokens:
+        facts.append(f"{tokens(session.total_tokens)} tokens")
     if session.priced_responses:
         facts.append(f"{_inline(money(session.cost))}{'+' * bool(session.unpriced_responses)} (estimated)")
     return facts
@@ -68,7 +66,7 @@ def _changes(session: Session) -> Iterator[str]:
         if session.files_changed > len(files):
             yield f"- and {session.files_changed - len(files):,} more\n"
         yield "\n"
-    if test := transcript.last_test(session):
+    if test := lookups.last_test(session):
         verdict = _VERDICTS.get(test.test_result, "ended with an unknown result")
         since = " Files were edited after it." if session.edited_after_tests else ""
         yield f"The last test run, {_code(test.argument)}, {verdict}.{since}\n\n"
@@ -82,7 +80,7 @@ def _calls(calls: list[Item], agents: dict[str, Agent]) -> Iterator[str]:
     for call in calls:
         facts = [call.status.replace("_", " "), duration(call.duration_ms)]
         if agent := agents.get(call.client_id):
-            facts.append(f"a subagent with {agent.call_count:,} call{pluralize(agent.call_count)}")
+            facts.append(f"a subagent with {counted(agent.call_count, 'call')}")
         error = f": {_code(call.error_line)}" if call.error_line else ""
         outcome = ", ".join(filter(None, facts))
         yield f"- {_inline(call.tool_name)} {_code(call.argument)} ({outcome}){error}\n"

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from feed.store import changes
+from feed.store import changes, lookups
 from feed.store.entries import Lane
 from feed.store.models import Session
 from feed.views import board, live
+from feed.views.header import render_header
 from feed.views.timeline import Timeline
 
 # Seconds between updates of what sums up a session: its line on the board and its header.
@@ -94,7 +95,7 @@ class _Tick:
     def _catching_up(self, session_id: int | None, since: int) -> str:
         if session_id is None:
             return self._all_blocks + "".join(self._entries(self._current, since))
-        session = Session.objects.filter(pk=session_id).first()
+        session = lookups.session_by_row(session_id)
         if session is None:
             return _RELOAD_THE_PANE
         return self._header(session) + "".join(self._entries([session], since))
@@ -123,7 +124,7 @@ class _Tick:
         return self._once(("block", session.pk), lambda: Timeline(session).block(Lane(session.pk)))
 
     def _header(self, session: Session) -> str:
-        return self._once(("header", session.pk), lambda: board.render_header(session))
+        return self._once(("header", session.pk), lambda: render_header(session))
 
     def _entries(self, sessions: Iterable[Session], since: int) -> list[str]:
         return [self._entries_of(session, since) for session in sessions if session.revision > since]

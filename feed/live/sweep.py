@@ -6,8 +6,7 @@ from contextlib import suppress
 from channels.db import database_sync_to_async
 
 from feed.domain import clock
-from feed.store import writer
-from feed.store.models import Session
+from feed.store import lookups, writer
 from feed.store.queue import StoreUnavailable, writes
 
 # An event that arrives late can set an earlier deadline, and timers stop while a laptop sleeps.
@@ -22,7 +21,7 @@ async def run() -> None:
 
 async def sweep_if_due() -> float:
     """Returns the seconds until it should be called again."""
-    deadline = await database_sync_to_async(_next_deadline, thread_sensitive=False)()
+    deadline = await database_sync_to_async(lookups.next_deadline, thread_sensitive=False)()
     if deadline is None:
         return _LONGEST_SLEEP_SECONDS
     if deadline > clock.now():
@@ -31,8 +30,3 @@ async def sweep_if_due() -> float:
         await writes.store([], then=writer.sweep)
         return _SHORTEST_SLEEP_SECONDS
     return _LONGEST_SLEEP_SECONDS
-
-
-def _next_deadline() -> int | None:
-    deadlines = Session.objects.filter(deadline__isnull=False).order_by("deadline")
-    return deadlines.values_list("deadline", flat=True).first()

@@ -88,7 +88,7 @@ def _stored(session_id: int, subjects: Iterable[str]) -> dict[str, list[tuple[in
     return found
 
 
-def input_text(value: Any) -> str:
+def input_json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
@@ -99,7 +99,7 @@ def _encode(event: Event, bodies: SessionBodies, needed: set[int]) -> str:
     if event.tokens is not None:
         record["tokens"] = event.tokens._asdict()
     if event.input is not None:
-        record["input"] = input_text(event.input)
+        record["input"] = input_json(event.input)
     record["shared"] = _shared_text(_shared_values(event))
     for field in _BODY_FIELDS:
         if field in record:

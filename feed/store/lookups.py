@@ -1,4 +1,4 @@
-"""Single calls and the latest few items of a session, for Ask."""
+"""Single sessions and calls, and the latest few items of a session."""
 
 from feed.domain.events import Status
 from feed.domain.items import ItemKind, item_key
@@ -6,6 +6,20 @@ from feed.store.models import Item, Session
 
 _RECENT_SESSIONS = 200
 _MOST_PROJECTS = 20
+
+
+def session_by_row(row_id: int) -> Session | None:
+    return Session.objects.filter(pk=row_id).first()
+
+
+def next_deadline() -> int | None:
+    """When the clock alone next changes a session's state."""
+    deadlines = Session.objects.filter(deadline__isnull=False).order_by("deadline")
+    return deadlines.values_list("deadline", flat=True).first()
+
+
+def last_test(session: Session) -> Item | None:
+    return Item.objects.filter(pk=session.test_item).first() if session.test_item else None
 
 
 def call(session: Session, call_id: str) -> Item | None:

@@ -22,7 +22,3 @@ def main_lane(session: Session) -> Iterator[tuple[Item, str]]:
             yield item, "" if item.kind == ItemKind.CALL else texts.get((session.pk, item.output), "")
         last = items[-1]
         rest = lane.filter(Q(at__gt=last.at) | Q(key__gt=last.key), at__gte=last.at)
-
-
-def last_test(session: Session) -> Item | None:
-    return Item.objects.filter(pk=session.test_item).first() if session.test_item else None

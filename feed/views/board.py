@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
@@ -17,10 +16,7 @@ from feed.store.board import Group, Line
 from feed.store.models import Session
 from feed.store.queue import StoreUnavailable, writes
 from feed.templatetags.formats import call_url, session_url
-from feed.views import wording
-from feed.views.header import render_header
-
-__all__ = ["dismiss", "render_board", "render_header", "render_rows"]
+from feed.views import require, wording
 
 _HEADINGS = {Group.NEEDS_YOU: "Needs you", Group.WORKING: "Working", Group.FINISHED: "Finished"}
 _SIGNS: dict[str, str] = {
@@ -61,7 +57,7 @@ def render_rows(sessions: Sequence[Session]) -> str:
 
 @require_POST
 def dismiss(request: HttpRequest, key: str) -> HttpResponse:
-    get_object_or_404(Session, key=key)
+    require.session(key)
     try:
         writes.submit([], then=lambda: writer.dismiss(key)).result()
     except StoreUnavailable as error:

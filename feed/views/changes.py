@@ -4,13 +4,12 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from feed.store import diffs
 from feed.store.models import Session
-from feed.views import live
+from feed.views import live, require
 
 FILES_A_PAGE = 100
 FILES_OPEN = 8
@@ -20,7 +19,7 @@ _MOST_LINES = 300  # of one diff; its call has the rest
 
 @require_safe
 def changes_view(request: HttpRequest, key: str) -> HttpResponse:
-    session = get_object_or_404(Session, key=key)
+    session = require.session(key)
     if "offset" not in request.GET:
         return live.respond(request, session, render_to_string("board/_changes.html", _files(session, 0)))
     offset = request.GET["offset"]

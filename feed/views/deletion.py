@@ -1,19 +1,18 @@
 """Deleting a session: a page that asks, and the POST that does it."""
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from feed.domain.state import LIVE_STATES
-from feed.store import erasure, listing
+from feed.store import erasure
 from feed.store.queue import StoreUnavailable
-from feed.views import wording
+from feed.views import require, wording
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete_session(request: HttpRequest, key: str) -> HttpResponse:
-    if not (session := listing.find_session(key)):
-        raise Http404
+    session = require.session(key)
     context = {
         "session": session,
         "title": wording.title(session),

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, StreamingHttpResponse
 from django.views.decorators.http import require_safe
 
 from feed.export import jsonl, markdown
-from feed.store import listing
+from feed.views import require
 
 Download = StreamingHttpResponse
 
@@ -18,8 +18,7 @@ _CHUNK = 256 * 1024  # characters
 
 @require_safe
 def export_session(request: HttpRequest, key: str) -> HttpResponse | Download:
-    if not (session := listing.find_session(key)):
-        raise Http404
+    session = require.session(key)
     name = f"session-{re.sub(r'[^A-Za-z0-9_-]+', '-', key)[:64]}"
     match request.GET.get("format", "jsonl"):
         case "jsonl":

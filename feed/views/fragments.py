@@ -1,15 +1,14 @@
 """The pieces of the feed that the Live page asks for as it needs them."""
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from feed.domain.items import ItemKind
 from feed.store import timeline
 from feed.store.entries import Place
-from feed.store.models import Session
 from feed.store.rows import ITEMS
+from feed.views import require
 from feed.views.call_body import render_body
 from feed.views.timeline import Timeline
 
@@ -18,7 +17,7 @@ from feed.views.timeline import Timeline
 @never_cache
 def lane(request: HttpRequest, session_id: str) -> HttpResponse:
     """A window of an agent's lane: `from` a place on, `before` one, or else its end."""
-    session = get_object_or_404(Session, pk=session_id)
+    session = require.session_by_row(int(session_id))
     agent_id = request.GET.get("agent", "").replace("\0", "")
     places = {}
     for name in request.GET.keys() & {"from", "before"}:
@@ -40,7 +39,7 @@ def chain(request: HttpRequest, chain_id: str) -> HttpResponse:
     found = timeline.whole_chain(int(chain_id))
     if found is None:
         return HttpResponse(f'<i id="chain-{int(chain_id)}" data-gone></i>')
-    return HttpResponse(Timeline(get_object_or_404(Session, pk=found.item.session_id)).entries([found]))
+    return HttpResponse(Timeline(require.session_by_row(found.item.session_id)).entries([found]))
 
 
 @require_safe
@@ -49,4 +48,4 @@ def call_body(request: HttpRequest, item_id: str) -> HttpResponse:
     calls = ITEMS.where("id = ? AND kind = ?", int(item_id), ItemKind.CALL.value)
     if not calls:
         raise Http404
-    return HttpResponse(render_body(calls[0], get_object_or_404(Session, pk=calls[0].session_id)))
+    return HttpResponse(render_body(calls[0], require.session_by_row(calls[0].session_id)))

@@ -9,8 +9,8 @@ from feed.domain import clock
 from feed.domain.attention import FINDING_LABELS
 from feed.domain.findings import FindingKind, Found
 from feed.domain.state import LIVE_STATES, State, WaitKind
-from feed.store import board, findings
-from feed.store.models import Item, Session
+from feed.store import board, findings, lookups
+from feed.store.models import Session
 from feed.templatetags.formats import call_url
 from feed.views import wording
 
@@ -32,14 +32,13 @@ def render_header(session: Session) -> str:
     found = findings.for_sessions([session]).get(session.pk, [])
     waits = board.reasons([session], {}).get(session.pk, [])
     open_ms = _open_wait_ms(session)
-    used = session.input_tokens + session.cache_read_tokens + session.cache_write_tokens
     context = {
         "session": session,
         "quoted_key": quote(session.key, safe=""),
         "title": wording.title(session),
         "state": wording.STATE_LABELS[session.state],
         "facts": _facts(session),
-        "tokens": used + session.output_tokens,
+        "tokens": session.total_tokens,
         "cost": wording.cost(session),
         "context_percent": _context_percent(session),
         "shares": _time_shares(session, open_ms),
@@ -48,7 +47,7 @@ def render_header(session: Session) -> str:
         "stalled": session.state == State.STALLED,
         "files": wording.files(session),
         "tests": wording.test_outcome(session),
-        "last_test": Item.objects.filter(pk=session.test_item).first() if session.test_item else None,
+        "last_test": lookups.last_test(session),
         "findings": [_finding(session, one) for one in found[:_MOST_FINDINGS]],
         "more_findings": max(len(found) - _MOST_FINDINGS, 0),
         "is_live": session.state in LIVE_STATES,

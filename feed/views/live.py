@@ -8,12 +8,13 @@ from django.shortcuts import render as render_page
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 
-from feed.store import changes, entries, intake_status, timeline
+from feed.store import changes, entries, intake_status, listing, timeline
 from feed.store.entries import Lane
 from feed.store.models import Session
 from feed.store.queue import writes
 from feed.store.rows import ITEMS, ItemRow
 from feed.views import board, wording
+from feed.views.header import render_header
 from feed.views.timeline import Timeline, join, render
 
 # The browser asks for the lanes of the others as they come into view.
@@ -40,7 +41,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_safe
 def session_feed(request: HttpRequest, key: str) -> HttpResponse:
     revision = changes.revision()
-    session = None if "\0" in key else Session.objects.filter(key=key).first()
+    session = listing.find_session(key)
     if session is None:
         content = render("feed/_no_session.html", key=key)
         return _respond(request, 404, title="No such session", content=content, revision=revision)
@@ -91,7 +92,7 @@ def _about(session: Session) -> dict[str, Any]:
     return {
         "session": session,
         "title": wording.title(session),
-        "header": mark_safe(board.render_header(session)),
+        "header": mark_safe(render_header(session)),
     }
 
 

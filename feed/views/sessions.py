@@ -65,12 +65,11 @@ def _column(name: str, sort: str, chosen: dict[str, str]) -> dict[str, str]:
 
 
 def _row(session: Session) -> dict[str, Any]:
-    used = session.input_tokens + session.cache_read_tokens + session.cache_write_tokens
     return {
         "session": session,
         "title": wording.title(session),
         "client": wording.client(session),
         "state": wording.STATE_LABELS[session.state],
-        "tokens": used + session.output_tokens,
+        "tokens": session.total_tokens,
         "cost": wording.cost(session),
     }

@@ -4,10 +4,9 @@ import re
 import shlex
 from typing import NamedTuple
 
-from django.template.defaultfilters import pluralize
-
 from feed.domain.state import State
 from feed.domain.test_runs import TestResult
+from feed.domain.text import counted
 from feed.sources.registry import LABELS
 from feed.store.models import Session
 from feed.templatetags.formats import money
@@ -58,13 +57,12 @@ def cost(session: Session) -> Cost:
         return Cost(money(session.cost), "An estimate at API prices") if priced else Cost("", "")
     if not session.priced_responses:
         return Cost("unpriced", "No price is known for this model: add one in prices.toml")
-    note = f"An estimate at API prices, plus {unpriced:,} unpriced response{pluralize(unpriced)}"
+    note = f"An estimate at API prices, plus {counted(unpriced, 'unpriced response')}"
     return Cost(f"{money(session.cost)}+", note)
 
 
 def files(session: Session) -> str:
-    count = session.files_changed
-    return f"{count:,} file{pluralize(count)}" if count else "no changes"
+    return counted(session.files_changed, "file") if session.files_changed else "no changes"
 
 
 def test_outcome(session: Session) -> Outcome:

@@ -6,7 +6,7 @@ from django.template.defaultfilters import filesizeformat, pluralize
 from django.utils.timesince import timesince
 
 from feed.domain import clock
-from feed.domain.text import clean
+from feed.domain.text import clean, counted
 from observatory.cli import startup
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _show_problem(problem: "Problem") -> None:
 def _show_client(client: "ClientReport") -> None:
     click.secho(f"{client.label}: {client.connection}", bold=True)
     if client.is_worth_describing:
-        files = f"{client.log_files:,} file{pluralize(client.log_files)}"
+        files = counted(client.log_files, "file")
         click.echo(f"  Hook: {_heard(client.hook_heard_at)} ({client.settings_path})")
         click.echo(f"  Logs: {files}, {_heard(client.log_heard_at)} ({client.log_folder})")
     if client.problem:
@@ -65,7 +65,7 @@ def _show_client(client: "ClientReport") -> None:
 def _show_intake(report: "Report") -> None:
     click.secho(f"Data folder: {report.data_folder}", bold=True)
     size = filesizeformat(report.spool.size).replace("\xa0", " ")
-    click.echo(f"  Spool: {report.spool.events:,} event{pluralize(report.spool.events)} waiting, {size}")
+    click.echo(f"  Spool: {counted(report.spool.events, 'event')} waiting, {size}")
     if report.history:
         click.echo(f"  History: {report.history.files_done:,} of {report.history.files_total:,} files loaded")
     for problem in report.problems:
@@ -83,4 +83,4 @@ def _show_unreadable(report: "Report") -> None:
         if command := reread_command(record):
             click.echo(clean(f"    Once it is mended, run: {command}"))
     if (rest := len(report.unreadable) - _UNREADABLE_SHOWN) > 0:
-        click.echo(f"  The Sources page lists {rest:,} more place{pluralize(rest)}.")
+        click.echo(f"  The Sources page lists {counted(rest, 'more place')}.")

@@ -7,6 +7,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
+from feed.domain.text import counted
 from observatory.cli import startup
 
 if TYPE_CHECKING:
@@ -39,14 +40,14 @@ def import_(paths: tuple[Path, ...]) -> None:
 
     counts = reading.counts
     click.echo(
-        f"Imported {_count(counts.files, 'file')}: "
-        f"{_count(tally.events, 'event')} in {_count(len(tally.sessions), 'session')}."
+        f"Imported {counted(counts.files, 'file')}: "
+        f"{counted(tally.events, 'event')} in {counted(len(tally.sessions), 'session')}."
     )
     if counts.unrelated_files:
-        click.echo(f"Passed over {_count(counts.unrelated_files, 'unrelated file')}.")
+        click.echo(f"Passed over {counted(counts.unrelated_files, 'unrelated file')}.")
     if tally.unreadable_files or tally.unreadable_records:
         records = sum(tally.unreadable_records.values())
-        parts = [_count(n, noun) for n, noun in ((tally.unreadable_files, "file"), (records, "record")) if n]
+        parts = [counted(n, noun) for n, noun in ((tally.unreadable_files, "file"), (records, "record")) if n]
         click.echo(f"Could not read {' and '.join(parts)}.")
     _warn_of_retention(tally.sessions)
     if counts.failed:
@@ -113,10 +114,6 @@ def _warn_of_retention(sessions: set[str]) -> None:
     days = settings.OBSERVATORY_RETENTION_DAYS
     if too_old := sessions.intersection(retention.due(days, megabytes=0)):
         click.echo(
-            f"The server will remove {_count(len(too_old), 'session')} older than {days:,} days. "
+            f"The server will remove {counted(len(too_old), 'session')} older than {days:,} days. "
             "To keep them, raise OBSERVATORY_RETENTION_DAYS or set it to 0."
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

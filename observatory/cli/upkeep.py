@@ -9,6 +9,7 @@ import click
 from rich.console import Console
 from rich.progress import track
 
+from feed.domain.text import clean, counted
 from observatory.cli import startup
 
 _WORK_SECONDS = 1
@@ -40,14 +41,14 @@ def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: 
     if dry_run:
         for key in keys:
             click.echo(key)
-        click.echo(f"Would delete {_sessions(keys)}.", err=True)
+        click.echo(f"Would delete {counted(len(keys), 'session')}.", err=True)
         return
     with _writing():
         for key in _paced(keys, "Deleting"):
             remove = erasure.delete if key in sessions else erasure.expire
             remove(key)
         erasure.compact()
-    click.echo(f"Deleted {_sessions(keys)}.")
+    click.echo(f"Deleted {counted(len(keys), 'session')}.")
     if erasure.is_pending():
         click.echo(
             "Another program is reading the database. Run prune again to erase the last traces.", err=True
@@ -83,11 +84,10 @@ def rebuild() -> None:
         for key in _paced(keys, "Rebuilding"):
             writer.rebuild(key)
         writer.reprice()
-    click.echo(f"Rebuilt {_sessions(keys)}.")
+    click.echo(f"Rebuilt {counted(len(keys), 'session')}.")
 
 
 def require_sessions(keys: Iterable[str]) -> None:
-    from feed.domain.text import clean
     from feed.store import listing
 
     for key in keys:
@@ -118,7 +118,3 @@ def _paced(keys: Sequence[str], label: str) -> Iterator[str]:
         if time.monotonic() - paused_at > _WORK_SECONDS:
             time.sleep(_PAUSE_SECONDS)
             paused_at = time.monotonic()
-
-
-def _sessions(keys: Sequence[str]) -> str:
-    return f"{len(keys):,} session{'' if len(keys) == 1 else 's'}"

@@ -66,6 +66,10 @@ class Session(models.Model):
             models.Index(fields=["deadline"], name="session_deadline", condition=Q(deadline__isnull=False)),
         ]
 
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens + self.output_tokens
+
 
 class Agent(models.Model):
     """A subagent. The main agent has no row."""

@@ -7,7 +7,7 @@ from feed.domain.edits import FileEdit, file_edits
 from feed.domain.events import Status
 from feed.domain.items import Call, Entry, ItemKind, item_key
 from feed.domain.tools import ToolKind
-from feed.store.event_log import Group, input_text
+from feed.store.event_log import Group, input_json
 from feed.store.projection import evidence
 from feed.store.rows import ITEMS, ItemRow
 from feed.store.workspace import Workspace
@@ -56,7 +56,7 @@ def _write(work: Workspace, key: str, item: Call | Entry, old: ItemRow | None) -
         fields = _entry_fields(work, item)
     fields.update(key=key, client_id=item.id, agent_id=item.agent_id, turn_id=item.turn_id)
     if item.input is not None:
-        fields["input"] = work.bodies.digest_of(input_text(item.input))
+        fields["input"] = work.bodies.digest_of(input_json(item.input))
         fields["signature"] = tools.signature(item.tool_name, item.input)
 
     if old is None:

@@ -1,0 +1,20 @@
+"""The session that an address names, or else a 404."""
+
+from django.http import Http404
+
+from feed.store import listing, lookups
+from feed.store.models import Session
+
+
+def session(key: str) -> Session:
+    return _or_404(listing.find_session(key))
+
+
+def session_by_row(row_id: int) -> Session:
+    return _or_404(lookups.session_by_row(row_id))
+
+
+def _or_404(found: Session | None) -> Session:
+    if found is None:
+        raise Http404
+    return found
