@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from feed.domain import clock
+from tests.events import at
 from tests.server import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -38,6 +40,26 @@ def start_server(tmp_path):
 @pytest.fixture
 def server(start_server):
     return start_server("--no-watch")
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """One server for a module's tests, which keep apart by using sessions of their own."""
+    server = Server(tmp_path_factory.mktemp("home"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def set_clock(time_machine):
+    """Stops the clock at so many seconds after `tests.events.START`: at first, 100."""
+
+    def move(seconds):
+        time_machine.move_to(clock.to_datetime(at(seconds)), tick=False)
+
+    move(100)
+    return move
 
 
 @pytest.fixture(scope="module")

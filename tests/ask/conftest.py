@@ -1,7 +1,6 @@
 import pytest
 
 from tests.ask.site import running
-from tests.fake_clock import set_clock  # noqa: F401
 
 
 @pytest.fixture(scope="package")

@@ -3,17 +3,6 @@ from contextlib import closing
 
 import pytest
 
-from tests.server import Server
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    """One server for a module's tests, which keep apart by using sessions of their own."""
-    server = Server(tmp_path_factory.mktemp("home"))
-    server.start()
-    yield server
-    server.stop()
-
 
 @pytest.fixture
 def unreadable(running):

@@ -6,7 +6,6 @@ from feed.sources import native
 from feed.store import writer
 from feed.store.models import Agent, Item, Session
 from tests.events import at
-from tests.fake_clock import set_clock  # noqa: F401
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("set_clock")]
 

@@ -1,1 +1,0 @@
-from tests.ingest.conftest import running  # noqa: F401

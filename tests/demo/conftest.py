@@ -1,1 +1,0 @@
-from tests.fake_clock import set_clock  # noqa: F401
