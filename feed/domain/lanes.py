@@ -63,7 +63,7 @@ def spend(busy_until: int | None, item: Timed) -> Spent:
         case ItemKind.MESSAGE:
             return Spent(reached, thinking)
         case ItemKind.PROMPT | ItemKind.TURN_START:
-            return Spent(item.at)
+            return Spent(reached)
         case ItemKind.TURN_END | ItemKind.INTERRUPT | ItemKind.TURN_ERROR:
             return Spent(None, thinking)
         case ItemKind.SESSION_START | ItemKind.SESSION_END:

@@ -35,6 +35,24 @@ def test_a_new_prompt_interrupts_the_open_call(play):
     assert recorded.statuses() == {"a": "interrupted"}
 
 
+def test_a_prompt_queued_in_the_same_turn_interrupts_nothing(play):
+    turn = {"turn_id": "t1"}
+    play(prompt(0, **turn), start(1, "a", **turn), prompt(5, "Also this", **turn), now=6)
+    assert recorded.statuses() == {"a": "in_progress"}
+
+    play(end(11, "a", **turn), event(Kind.TURN_END, 12, **turn), now=13)
+    assert (recorded.session().model_ms, recorded.session().tool_ms) == (2_000, 10_000)
+
+
+@pytest.mark.parametrize("turn_id", ["t1", ""])
+def test_a_request_that_follows_a_queued_prompt_needs_you(play, turn_id):
+    turn = {"turn_id": turn_id}
+    calls = [start(1, "a", **turn), start(1.1, "b", input=BUILD, **turn)]
+    play(prompt(0, **turn), *calls, prompt(5, "Also this", **turn), end(9, "a", **turn), now=9)
+    assert play(permission(10, **turn), now=60) == "needs_you"
+    assert play(event(Kind.CALL_RUN, 70, id="b", channel=Channel.LOG), now=71) == "working"
+
+
 def test_a_stop_leaves_the_open_call_unknown_until_its_late_end(play):
     assert play(prompt(0), start(1, "a"), event(Kind.TURN_END, 5), now=6) == "finished"
     stopped = recorded.calls()["a"]

@@ -55,7 +55,7 @@ def _outcome(work: Workspace, call: ItemRow, markers: Sequence[ItemRow]) -> tupl
     ends = []
     for marker in markers:
         applies = marker.agent_id == call.agent_id or marker.kind in _FOR_EVERY_AGENT
-        if applies and (marker.at, marker.key) > (call.at, call.key):
+        if applies and (marker.at, marker.key) > (call.at, call.key) and not _is_queued(marker, call):
             ends.append((marker.at, Status(marker.status or _OUTCOMES[marker.kind])))
             break
     if call.agent_id and not (agent := work.agent(call.agent_id)).background:
@@ -69,6 +69,11 @@ def _outcome(work: Workspace, call: ItemRow, markers: Sequence[ItemRow]) -> tupl
         ended_at, status = min(ends)
         return status, ended_at
     return Status.UNKNOWN if has_expired(work.session.last_event_at, work.now) else Status.IN_PROGRESS, None
+
+
+def _is_queued(marker: ItemRow, call: ItemRow) -> bool:
+    """What a person types while a call runs joins the call's turn, and stops nothing."""
+    return marker.kind == ItemKind.PROMPT and bool(call.turn_id) and marker.turn_id == call.turn_id
 
 
 def _interrupt_of(work: Workspace, call: ItemRow) -> ItemRow | None:

@@ -49,15 +49,27 @@ def _answer(work: Workspace, request: ItemRow) -> tuple[ItemRow | None, int | No
     ]
     if same := [call for call in calls if call.signature is not None and call.signature == request.signature]:
         call = next((call for call in same if (_allowed_at(call) or request.at) >= request.at), same[-1])
-        return call, _allowed_at(call)
+        if not _is_closed_too_soon(call, request):
+            return call, _allowed_at(call)
+        return call, _next_move(work, request)
 
     # It is not known which call is meant: the first to move on answers, else whatever the agent does next.
     waiting = [call for call in calls if call.at <= request.at <= (call.ended_at or request.at)]
     if waiting := [call for call in waiting if call.tool_name == request.tool_name] or waiting:
         moves = [at for call in waiting for at in (call.ran_at, call.ended_at) if at and at >= request.at]
         return waiting[0] if len(waiting) == 1 else None, min(moves, default=None)
+    return None, _next_move(work, request)
+
+
+def _is_closed_too_soon(call: ItemRow, request: ItemRow) -> bool:
+    """Without turn ids, a prompt that was only queued seems to interrupt a call that has yet to be asked."""
+    has_own_news = call.settled or call.ran_at is not None or call.output is not None
+    return not has_own_news and call.ended_at is not None and call.ended_at < request.at
+
+
+def _next_move(work: Workspace, request: ItemRow) -> int | None:
     following = "agent_id = ? AND at > ? AND kind NOT IN ('permission', 'notice') ORDER BY at LIMIT 1"
-    return None, next((item.at for item in work.items(following, request.agent_id, request.at)), None)
+    return next((item.at for item in work.items(following, request.agent_id, request.at)), None)
 
 
 def _allowed_at(call: ItemRow) -> int | None:
