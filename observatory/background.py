@@ -13,6 +13,7 @@ from django.conf import settings
 from prometheus_client import Counter
 
 from feed.ingest import spool, tailer
+from feed.ingest.rush.process import rush
 from feed.ingest.storing import StoreSink
 from feed.live import housekeeping, relay, sweep, webhook
 from feed.sources import registry
@@ -31,6 +32,7 @@ async def _tail_logs() -> None:
 
 # Each runs on the server's event loop until it is cancelled, so it does blocking work in a thread.
 TASKS: dict[str, Task] = {
+    "rush": rush.stand_by,
     "spool": _drain_spool,
     "logs": _tail_logs,
     "sweep": sweep.run,

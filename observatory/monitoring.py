@@ -6,13 +6,14 @@ import prometheus_client
 from django.conf import settings
 
 from feed.ingest.raw_http import Receive, Scope, Send, reply, reply_json
+from feed.ingest.rush.process import rush
 from feed.store.queue import writes
 from observatory import background
 
 _UNCACHED = [(b"cache-control", b"no-store")]
 
 _QUEUE_DEPTH = prometheus_client.Gauge("observatory_queue_depth", "Events waiting to be stored.")
-_QUEUE_DEPTH.set_function(lambda: writes.depth)
+_QUEUE_DEPTH.set_function(lambda: writes.depth + rush.depth)
 _STORE_UP = prometheus_client.Gauge("observatory_store_up", "1 unless the last write failed.")
 _STORE_UP.set_function(lambda: not writes.problem)
 

@@ -6,7 +6,7 @@ from typing import Protocol
 from feed.domain import clock
 from feed.domain.events import Channel, Event
 from feed.domain.intake import History, Position, Unreadable
-from feed.domain.redaction import redact
+from feed.domain.redaction import redact, scrub
 from feed.domain.text import clean
 
 _CAUSE_CHARACTERS = 300
@@ -28,11 +28,17 @@ class Batch:
     positions: list[Position] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)  # files whose positions are no longer needed
     history: History | None = None
+    _scrubbed: int = 0  # the first so many events
 
     @property
     def is_full(self) -> bool:
         rows = len(self.events) + len(self.unreadable) + len(self.positions)
         return rows >= self.max_events or self.bytes_read >= self.max_bytes
+
+    def scrub(self) -> None:
+        """Redacts the events added since the last call. Readers call it in their thread, ahead of the sink."""
+        self.events[self._scrubbed :] = map(scrub, self.events[self._scrubbed :])
+        self._scrubbed = len(self.events)
 
     def hear(self, source: str, channel: Channel, at: int) -> None:
         self.heard[source, channel] = max(at, self.heard.get((source, channel), 0))

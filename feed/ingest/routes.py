@@ -52,8 +52,6 @@ async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
         reply = _read(read, post, batch)
     else:
         reply = await asyncio.to_thread(_read, read, post, batch)
-    if post.person:
-        batch.events = [event._replace(person=post.person) for event in batch.events]
     already_rejected = len(batch.unreadable)
     try:
         await storing.store(batch)
@@ -68,8 +66,13 @@ async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
 
 def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.Reply:
     try:
-        return read(posts.decompressed(post), batch)
+        reply = read(posts.decompressed(post), batch)
+        if post.person:
+            batch.events = [event._replace(person=post.person) for event in batch.events]
+        batch.scrub()
+        return reply
     except Exception as error:
+        batch.events = []
         cause = presentable(records.cause_of(error))
         source = post.path.removeprefix("/hooks/")
         batch.reject(f"POST {post.path}", source if source in registry.HOOKS else "", cause)

@@ -33,10 +33,18 @@ async def drain(spool: Path, sink: Sink) -> None:
     spool.mkdir(mode=0o700, exist_ok=True)
     async for _ in folders.changes([spool], settle_ms=15, look_again_seconds=1):
         waiting = await asyncio.to_thread(_waiting, spool)
+        if not waiting:
+            continue
+        batch, paths = await asyncio.to_thread(_read_batch, waiting)
+        delivered: list[Path] = []
         while waiting:
-            batch, paths = await asyncio.to_thread(_read_batch, waiting)
-            await sink.deliver(batch)
-            await asyncio.to_thread(_delete, paths)
+            # The disk and the reading are busy with other batches while this one is stored.
+            _, following = await asyncio.gather(
+                sink.deliver(batch), asyncio.to_thread(_delete_and_read, delivered, waiting)
+            )
+            delivered, (batch, paths) = paths, following
+        await sink.deliver(batch)
+        await asyncio.to_thread(_delete, delivered + paths)
 
 
 def _waiting(spool: Path) -> deque[_Payload]:
@@ -54,6 +62,11 @@ def _waiting(spool: Path) -> deque[_Payload]:
     return deque(sorted(payloads))
 
 
+def _delete_and_read(delivered: list[Path], waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
+    _delete(delivered)
+    return _read_batch(waiting)
+
+
 def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
     batch, paths = Batch(), []
     while waiting and not batch.is_full:
@@ -68,6 +81,7 @@ def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
             else:
                 _read(batch, path.name.partition(".")[0], data, payload.at)
             paths.append(path)
+    batch.scrub()
     return batch, paths
 
 

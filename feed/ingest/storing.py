@@ -1,6 +1,8 @@
 """Takes batches to the store."""
 
 import asyncio
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from channels.db import database_sync_to_async
@@ -11,7 +13,9 @@ from feed.domain.events import Channel, Event
 from feed.domain.intake import Heard, Position
 from feed.ingest import records, turns
 from feed.ingest.batch import Batch
+from feed.ingest.rush.process import rush
 from feed.store import intake_status, positions
+from feed.store.group_commit import Job
 from feed.store.queue import StoreUnavailable, writes
 
 RETRY_SECONDS = 1
@@ -37,27 +41,27 @@ async def store(batch: Batch) -> None:
 
 
 async def _store(batch: Batch) -> None:
+    batch.scrub()
     events = batch.events
     last = max(0, len(events) - 1) // _EVENTS_PER_TRANSACTION * _EVENTS_PER_TRANSACTION
     for start in range(0, last, _EVENTS_PER_TRANSACTION):
         await _store_what_can_be(events[start : start + _EVENTS_PER_TRANSACTION], batch)
 
     heard = {key: at for key, at in batch.heard.items() if at > _last_heard.get(key, 0) + _HEARD_PRECISION}
-    bookkeeping = partial(_keep_books, batch, heard)
     has_books = any((heard, batch.unreadable, batch.positions, batch.gone, batch.history, batch.fresh_starts))
     try:
-        await writes.store(events[last:], bookkeeping if has_books else None)
+        await rush.store(Job(events[last:], _bookkeeping(batch, heard) if has_books else None))
     except StoreUnavailable:
         raise
     except Exception:
         await _store_what_can_be(events[last:], batch)
-        await writes.store([], bookkeeping)
+        await writes.store([], _bookkeeping(batch, heard))
     _last_heard.update(heard)
 
 
 async def _store_what_can_be(events: list[Event], batch: Batch) -> None:
     try:
-        await writes.store(events)
+        await rush.store(Job(events, None))
     except StoreUnavailable:
         raise
     except Exception as error:
@@ -69,6 +73,10 @@ async def _store_what_can_be(events: list[Event], batch: Batch) -> None:
             batch.reject(f"a {events[0].source} event", events[0].source, records.cause_of(error))
         else:
             raise
+
+
+def _bookkeeping(batch: Batch, heard: dict[tuple[str, Channel], int]) -> Callable[[], None]:
+    return partial(_keep_books, replace(batch, events=[]), heard)
 
 
 def _keep_books(batch: Batch, heard: dict[tuple[str, Channel], int]) -> None:

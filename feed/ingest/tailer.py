@@ -28,8 +28,9 @@ Found = dict[str, os.stat_result]
 
 async def tail(log_folders: Iterable[Path], sink: Sink) -> None:
     """Runs until it is cancelled."""
-    tailer = _Tailer(list(log_folders), sink, await sink.versions())
+    versions = await sink.versions()
     async with asyncio.TaskGroup() as tasks:
+        tailer = _Tailer(list(log_folders), sink, versions, tasks)
         tasks.create_task(tailer.watch())
         tasks.create_task(tailer.work())
 
@@ -37,7 +38,11 @@ async def tail(log_folders: Iterable[Path], sink: Sink) -> None:
 class _Tailer:
     """`watch` only collects notices. All other state is `work`'s, which does one thing at a time."""
 
-    def __init__(self, log_folders: list[Path], sink: Sink, versions: dict[str, str]) -> None:
+    def __init__(
+        self, log_folders: list[Path], sink: Sink, versions: dict[str, str], tasks: asyncio.TaskGroup
+    ) -> None:
+        self._tasks = tasks
+        self._delivery: asyncio.Task[None] | None = None  # of the last batch of history
         self._folders = log_folders
         self._sink = sink
         self._versions = versions  # by name, as delivered: an unchanged file is never opened
@@ -61,11 +66,14 @@ class _Tailer:
     async def work(self) -> None:
         while True:
             if not (self._live or self._history):
+                await self._delivered()
                 await self._wake.wait()
             self._wake.clear()
             if self._notices:
                 notices, self._notices = self._notices, set()
                 self._live |= dict.fromkeys(self._changed(await asyncio.to_thread(_find, notices)))
+            if self._live or self._must_scan:
+                await self._delivered()  # both ask the sink how far files have been read
             if self._live:
                 await self._read_live()
             elif self._must_scan:
@@ -122,8 +130,17 @@ class _Tailer:
                 self._history[path] -= advance
                 bytes_done += advance
         batch.history = self._progress = replace(self._progress, files_done=files_done, bytes_done=bytes_done)
+        await self._delivered()
+        # The next batch is read while this one is stored.
+        self._delivery = self._tasks.create_task(self._deliver_history(batch, len(self._history)))
+
+    async def _deliver_history(self, batch: Batch, files_left: int) -> None:
         await self._deliver(batch)
-        _FILES_LEFT.set(len(self._history))
+        _FILES_LEFT.set(files_left)
+
+    async def _delivered(self) -> None:
+        if self._delivery:
+            await self._delivery
 
     async def _read(self, paths: Iterator[str], batch: Batch) -> list[tuple[str, int | None]]:
         """Fills the batch from the first few of `paths`, in one hop to a thread."""
@@ -170,6 +187,7 @@ def _read_slices(starts: dict[str, Position], batch: Batch) -> list[tuple[str, i
         advances.append((path, batch.bytes_read - read_before if position and not position.version else None))
         if batch.is_full:
             break
+    batch.scrub()
     return advances
 
 

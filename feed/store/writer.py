@@ -30,9 +30,13 @@ def _batch() -> Iterator[Batch]:
 
 def record(events: Iterable[Event]) -> None:
     """Redacts, stores and projects, all or nothing. Order and repeats change nothing."""
-    if scrubbed := [scrub(event) for event in events]:
+    record_scrubbed([scrub(event) for event in events])
+
+
+def record_scrubbed(events: list[Event]) -> None:
+    if events:
         with _batch() as batch:
-            batch.add(scrubbed)
+            batch.add(events)
 
 
 def sweep() -> None:

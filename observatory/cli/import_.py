@@ -1,4 +1,5 @@
 import asyncio
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,14 +80,34 @@ async def _run(reading: "Import") -> _Tally:
     columns = ("Importing", BarColumn(), TaskProgressColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, refresh_per_second=4) as progress:
         bar = progress.add_task("", total=reading.bytes_total)
-        for batch in reading.batches():
-            await _store(batch)
+        async for batch in _stored(reading.batches()):
             tally.events += len(batch.events)
             tally.sessions |= {event.session_id for event in batch.events}
             for complaint in filter(None, map(tally.complaint, batch.unreadable)):
                 console.print(complaint)
             progress.update(bar, completed=reading.counts.bytes_done)
     return tally
+
+
+async def _stored(batches: "Iterator[Batch]") -> "AsyncIterator[Batch]":
+    """Yields each batch once it is stored. The next is read meanwhile."""
+    from feed.ingest.rush.process import rush
+
+    def read() -> "Batch | None":
+        if batch := next(batches, None):
+            batch.scrub()
+        return batch
+
+    helper = asyncio.create_task(rush.stand_by())
+    try:
+        batch = await asyncio.to_thread(read)
+        while batch:
+            _, following = await asyncio.gather(_store(batch), asyncio.to_thread(read))
+            yield batch
+            batch = following
+    finally:
+        helper.cancel()
+        await asyncio.gather(helper, return_exceptions=True)
 
 
 async def _store(batch: "Batch") -> None:

@@ -71,14 +71,29 @@ def is_listening(port):
     return False
 
 
+def _family(process):
+    """The /proc folders of a process and of its writer process, if it has one now."""
+    own = Path(f"/proc/{process.pid}")
+    children = (own / f"task/{process.pid}/children").read_text().split()
+    return [own, *(Path(f"/proc/{child}") for child in children)]
+
+
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """With that of its children, running or ended."""
+    ticks = 0
+    for folder in _family(process):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            ticks += sum(map(int, (folder / "stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def memory_mb(process, *, peak=False):
     label = "VmHWM:" if peak else "VmRSS:"
-    return int(Path(f"/proc/{process.pid}/status").read_text().partition(label)[2].split()[0]) / 1024
+    kilobytes = 0
+    for folder in _family(process):
+        with suppress(FileNotFoundError, ProcessLookupError, IndexError):  # it has just ended
+            kilobytes += int((folder / "status").read_text().partition(label)[2].split()[0])
+    return kilobytes / 1024
 
 
 def percentile(values, percent):

@@ -40,7 +40,7 @@ def run(bench):
         server.process.terminate()  # which folds the write-ahead log into the database
         server.process.wait()
         database_mb = sum(path.stat().st_size for path in server.data.glob("*.sqlite3*")) / _MEGABYTE
-    yield from _results("import", seconds, parsing, peaks[-1], waits)
+    yield from _results("import", seconds, parsing, max(peaks), waits)
     yield Result(
         "Database",
         f"{database_mb:,.0f} MB, {database_mb / size_mb:.2f} of the input",
