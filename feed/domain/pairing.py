@@ -40,6 +40,9 @@ def subject(event: Event) -> str | None:
         return f"call:{event.id}"
     if kind in _SPOKEN:
         return f"{kind}:{short_hex(digest(f'{event.agent_id} {event.text.strip()}'))}"
+    if kind is Kind.TURN_ERROR and event.channel is not Channel.API:
+        # A hook without a turn id shares nothing with the log's line but its time.
+        return f"error:{event.agent_id}"
     if kind not in _ITEM_KINDS:
         return None
     name = event.id or f"{event.at}-{short_hex(digest(f'{event.text} {event.tool_name} {event.input}'))[:6]}"
@@ -59,6 +62,9 @@ def merge(about: str, events: Sequence[Event]) -> Sequence[Call | Entry]:
     if family in _SPOKEN:
         found = twins.match(events, _split_words)
         return [_entry(f"{name}-{_own_id(thing) or place}", thing) for place, thing in enumerate(found, 1)]
+    if family == "error":
+        found = twins.match(events, _split_words)
+        return [_entry(f"{name}/{_own_id(thing) or thing[0].at}", thing) for thing in found]
     return [_entry(name, events)]
 
 
@@ -126,7 +132,7 @@ def _entry(entry_id: str, events: Sequence[Event]) -> Entry:
         kind=_ITEM_KINDS[best.kind],
         id=entry_id,
         agent_id=best.agent_id,
-        turn_id=max(event.turn_id for event in events),
+        turn_id=max((bool(event.turn_id), TRUST[event.channel], event.turn_id) for event in events)[2],
         at=_first(events).at,
         text=best.text,
         status=outcome.status,

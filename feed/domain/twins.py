@@ -43,7 +43,8 @@ def _join(things: list[Sighting], sightings: list[Sighting]) -> list[Sighting]:
     unmatched = []
     for sighting in sightings:
         turn = _turn(sighting)
-        if turn and (twin := next((thing for thing in free if _turn(thing) == turn), None)):
+        same_turn = (thing for thing in free if any(event.turn_id == turn for event in thing))
+        if turn and (twin := next(same_turn, None)):
             free.remove(twin)
             twin += sighting
         else:
@@ -53,7 +54,8 @@ def _join(things: list[Sighting], sightings: list[Sighting]) -> list[Sighting]:
     twins = _align([sighting[0].at for sighting in unmatched], [thing[0].at for thing in free])
     for place, sighting in enumerate(unmatched):
         twin = free[twins[place]] if place in twins else None
-        if twin and not (_turn(twin) and _turn(sighting)):
+        # A queued prompt is first seen in the turn before the one that it starts.
+        if twin and (not (_turn(twin) and _turn(sighting)) or sighting[0].at < twin[0].at):
             twin += sighting
         else:
             alone.append(sighting)

@@ -222,3 +222,59 @@ class TestStored:
         payload = {"hook_event_name": "Interrupt", "session_id": "s1", "prompt_id": "t1", "reason": "stop"}
         writer.record(read_hook(payload, at(1.1)))
         assert runs.calls()[0]["status"] == "interrupted"
+
+    def test_a_fork_from_the_command_line_shows_only_its_own_work(self):
+        fork, copied = {"sessionId": "s2", "promptId": "t2"}, {"requestSessionId": "s1"}
+        parent = [
+            user("Fix it", promptId="t1", turnPromptId="t1"),
+            assistant(tool_use(), 1, output_tokens=1000, requestId="req_1"),
+            result("ok", 2, is_error=False, promptId="t1"),
+            line("system", 3, subtype="turn_duration"),
+        ]
+        copies = [each | fork | (copied if each["type"] == "assistant" else {}) for each in parent]
+        own = [
+            user("Now look", 9, turnPromptId="t2", **fork),
+            assistant(tool_use("c2"), 10, output_tokens=2300, requestId="req_2", sessionId="s2"),
+        ]
+        writer.record(read(*copies, *own))
+        writer.record(read(*parent))
+        found = [(each["title"], each["tokens"]["output"]) for each in runs.sessions()]
+        assert found == [("Fix it", 1000), ("Now look", 2300)]
+        assert [(each["session_id"], each["id"]) for each in runs.calls()] == [("s1", "c1"), ("s2", "c2")]
+
+    def test_a_queued_prompt_that_takes_over_is_one_prompt_after_one_interruption(self):
+        def hook(name, seconds, **fields):
+            payload = {"hook_event_name": name, "session_id": "s1", "prompt_id": "t1"}
+            writer.record(read_hook(payload | fields, at(seconds)))
+
+        hook("UserPromptSubmit", 0.1, prompt="Build")
+        hook("UserPromptSubmit", 3, prompt="Stop that")
+        hook("Interrupt", 5.1, reason="stop")
+        writer.record(
+            read(
+                user("Build", promptId="t1"),
+                assistant(tool_use(), 1),
+                result(REJECTED, 5, promptId="t2", toolDenialKind="user-rejected"),
+                user([text("[Request interrupted by user for tool use]")], 5.01, promptId="t2"),
+                user("Stop that", 5.02, promptId="t2"),
+            )
+        )
+        assert [(kind, words) for kind, _, words in runs.timeline("prompt", "interrupt")] == [
+            ("prompt", "Build"),
+            ("interrupt", None),
+            ("prompt", "Stop that"),
+        ]
+        assert runs.calls()[0]["status"] == "interrupted"
+
+    @pytest.mark.parametrize("logged_turns", [("t1", "t2"), (None, None)])
+    def test_an_api_error_is_one_line_though_its_hook_names_no_turn(self, logged_turns):
+        lines = []
+        for seconds, turn_id in zip((0, 60), logged_turns, strict=True):
+            payload = {"hook_event_name": "StopFailure", "session_id": "s1", "error": "rate_limit"}
+            writer.record(read_hook(payload, at(seconds + 1.1)))
+            lines += [
+                user("Go", seconds, promptId=turn_id),
+                assistant(text("API Error: 429"), seconds + 1, isApiErrorMessage=True),
+            ]
+            writer.record(read(*lines))
+        assert runs.timeline("turn_error") == [("turn_error", "", "API Error: 429")] * 2

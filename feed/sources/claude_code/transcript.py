@@ -2,7 +2,7 @@
 
 The state holds `at` (the next free time), `last` (the kind of the last event), `turn`, `usage` (the last
 response counted), `compacted` (the last turn that was), `named` (a person chose the title), and `helper` and
-`model` in a helper's file.
+`model` in a helper's file. `copying` is whether a fork's copy of its parent is being read.
 """
 
 from collections.abc import Callable
@@ -52,12 +52,14 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
     if kind == "last-prompt":
         return _exit(state, line)
     reader = _READERS.get(kind)
-    # A fork begins with a copy of its parent's lines, and that work is the parent's.
     if reader is None or line.get("forkedFrom") or not _is_telling(kind, line):
         return state, []
 
     state = dict(state)
-    if turn_id := string(line, "promptId"):
+    if _is_copy(state, kind, line):
+        return state, []
+    # Where a queued prompt takes over, the lines that stop a turn already name the next one.
+    if (turn_id := string(line, "promptId")) and not (state.get("turn") and user_lines.stops_turn(line)):
         state["turn"] = turn_id
     agent_id = string(line, "agentId")
     if agent_id and (agent_id.startswith(_HELPER_IDS) or mapping(line, "message").get("content") == "Warmup"):
@@ -86,6 +88,18 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
 
 def _is_telling(kind: str, line: Record) -> bool:
     return kind != "attachment" or mapping(line, "attachment").get("type") in ("queued_command", "model_call")
+
+
+def _is_copy(state: State, kind: str, line: Record) -> bool:
+    """A fork begins with a copy of its parent's lines, and that work is the parent's.
+
+    Without `forkedFrom`, only prompts and answers show where they were made. Other lines go with them.
+    """
+    if kind == "assistant":
+        state["copying"] = string(line, "requestSessionId") not in ("", string(line, "sessionId"))
+    elif typed_in := string(line, "turnPromptId"):
+        state["copying"] = state.get("copying", True) and string(line, "promptId") not in ("", typed_in)
+    return bool(state.get("copying"))
 
 
 def _time(state: State, line: Record) -> int:

@@ -30,6 +30,13 @@ def is_stray(report: Report, line: Record) -> bool:
     return line.get("isSidechain") is True and not report.agent_id
 
 
+def stops_turn(line: Record) -> bool:
+    content = mapping(line, "message").get("content")
+    return "toolDenialKind" in line or (
+        "toolUseResult" not in line and _typed_text(content).startswith(_INTERRUPTED)
+    )
+
+
 def read(report: Report, line: Record, state: State) -> None:
     message = mapping(line, "message")
     blocks = [block for block in records(message, "content") if block.get("type") == "tool_result"]

@@ -13,7 +13,7 @@ from feed.store.rows import ITEMS, ItemRow
 from feed.store.workspace import Workspace
 
 _NO_ITEM = ("usage:", "spawn:", "fact:")
-_KEYS_MAY_CHANGE = ("like:", "prompt:", "message:")
+_KEYS_MAY_CHANGE = ("like:", "prompt:", "message:", "error:")
 _LONGEST_REQUEST = 300
 
 
