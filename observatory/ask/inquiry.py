@@ -123,7 +123,7 @@ class Inquiry:
                         self._stop_reason = event.stop_reason
                     self._on_progress()
         if not self.text:
-            raise model.NoAnswer("The model gave an empty answer.")
+            raise model.NoAnswer("The model gave no answer.")
 
     def _end(self, outcome: str, ending: Kind) -> Future[None]:
         logger.info("Run %s ended: %s", self._recording.key, outcome)

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 from django.conf import settings
 
+from observatory.ask.markup import without_markup
 from observatory.ask.registry import Json
 from observatory.ask.runner import Model
 from observatory.gateway import upstreams, wire
@@ -31,14 +33,18 @@ async def connected(on_reply: Callable[[Completion], None]) -> AsyncIterator[Mod
 
     async def model(messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | Json]:
         request = {"model": name, "messages": messages} | ({"tools": tools} if tools else {})
-        written = 0
+        written = shown = ""
         async with aclosing(stream_completion(upstream, request)) as stream:
             while isinstance(part := await _in_time(anext(stream)), str):
-                yield part[: LONGEST_REPLY - written]
-                written += len(part)
-                if written > LONGEST_REPLY:
+                written += part
+                fit = without_markup(written[:LONGEST_REPLY], unfinished=True)
+                yield fit.removeprefix(shown)
+                shown = fit
+                if len(written) > LONGEST_REPLY:
                     raise NoAnswer(f"The model was stopped after {LONGEST_REPLY:,} characters.")
         on_reply(part)
+        part = replace(part, text=without_markup(written))
+        yield part.text.removeprefix(shown)
         if part.finish_reason == "length" and not part.calls:
             raise NoAnswer("The model ran out of tokens. It may need a larger context.")
         yield part.to_message()

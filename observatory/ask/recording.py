@@ -24,12 +24,13 @@ class Recording:
         self._place: dict[str, Any] = {"cwd": PROJECT, "person": person}
         self._events: list[Event] = []
         self._at = 0
-        self._has_calls = False
+        self._last_call = ""
         self._add(Kind.PROMPT, id="question", text=question)
 
     @property
     def link(self) -> str:
-        return call_url(self.key, "call-1") if self._has_calls else session_url(self.key)
+        """To the last call: opened, the first would push the others out of view."""
+        return call_url(self.key, self._last_call) if self._last_call else session_url(self.key)
 
     def add_reply(self, reply: Completion) -> None:
         if reply.tokens:
@@ -38,14 +39,14 @@ class Recording:
             )
 
     def add_step(self, step: Step) -> None:
-        self._has_calls = True
-        call: dict[str, Any] = {"id": f"call-{step.position}", "tool_name": step.tool_id}
-        note = f"position {step.position}"
+        self._last_call = f"call-{step.position}"
+        call: dict[str, Any] = {"id": self._last_call, "tool_name": step.tool_id}
+        note = f"step {step.position}"
         if step.result.ok:
             status, output = Status.SUCCESS, json.dumps(step.result.data, ensure_ascii=False, indent=2)
         else:
             status = Status.DENIED if step.duration_ms is None else Status.FAILURE
-            output = step.result.message
+            output = f"{step.result.error_type}: {step.result.message}"
             note += f" · {step.result.error_type}"
         self._add(Kind.CALL_START, ago_ms=step.duration_ms or 0, input=step.arguments, note=note, **call)
         self._add(Kind.CALL_END, status=status, output=output, duration_ms=step.duration_ms, **call)

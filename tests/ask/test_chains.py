@@ -79,7 +79,7 @@ def test_a_sixth_call_is_not_run_however_the_calls_are_grouped(site, sizes):
     assert [record["chainPosition"] for record in site.logged(EXECUTED)] == [1, 2, 3, 4, 5]
     assert site.log.count("WARNING observatory.ask Reached maximum chain length (5), stopping") == 1
     assert site.statuses(answer) == ["success"] * 5 + ["denied"] * (sum(sizes) - 5)
-    assert "position 6 · MAX_CHAIN_LENGTH" in site.server.http.get(answer["link"]).text
+    assert "step 6 · MAX_CHAIN_LENGTH" in site.server.http.get(answer["link"]).text
     assert_closed_without_tools(site.model.requests[-1])
 
 
@@ -119,7 +119,7 @@ def test_a_repeated_call_is_refused_before_it_runs(site):
     }
     assert len(site.logged(EXECUTED)) == 2
     assert answer["text"] == "One session."
-    assert "position 3 · LOOP_DETECTED" in site.server.http.get(answer["link"]).text
+    assert "step 3 · LOOP_DETECTED" in site.server.http.get(answer["link"]).text
     assert_closed_without_tools(site.model.requests[-1])
 
 

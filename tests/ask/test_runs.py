@@ -10,6 +10,9 @@ from tests.ask.site import FAILED_CALL, get, receive_until, running, search, too
 from tests.server import Server, eventually, free_port
 from tests.upstream import BREAK, HANG, answers, call, says
 
+# As llama.cpp sent it, in reply to a request without tools.
+WRITTEN_CALL = '<tool_call>\n{"name": "kb_search", "arguments": {"query": "bill"}}\n</tool_call>'
+
 
 def metric(site, name):
     return float(re.search(rf"^{re.escape(name)} (\S+)", site.server.http.get("/metrics").text, re.M)[1])
@@ -20,7 +23,7 @@ def metric(site, name):
     [
         (answers({"error": {"message": "Slow down."}}, 429), "", "Slow down."),
         (says("It was", BREAK), "It was", "broke off its reply"),
-        (says(" \n"), "", "The model gave an empty answer."),
+        (says(" \n"), "", "The model gave no answer."),
         (says("It was", finish="length"), "It was", "ran out of tokens"),
         (
             says(*["again " * 1000] * 3, HANG),
@@ -38,6 +41,22 @@ def test_a_failed_run_says_why_keeps_its_text_and_needs_nobody(site, reply, text
     assert error in answer["error"]
     assert site.recorded(answer)["state"] == "ended"
     assert error in site.server.http.get(answer["link"]).text
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (WRITTEN_CALL, "I stopped before finding an answer: Try different search terms or a different tool"),
+        (f"Once more.\n{WRITTEN_CALL}\nNo luck.", "Once more.\n\nNo luck."),
+        ('No luck.\n<tool_response>\n{"ok":true', "No luck.\n"),
+        ("It printed `<tool_call>` and\n<tool", "It printed `<tool_call>` and\n<tool"),
+    ],
+    ids=["alone", "amid text", "unclosed", "only quoted"],
+)
+def test_a_call_written_as_text_stays_out_of_the_answer(site, written, text):
+    site.script(says(search("cart"), search("cart")), says(*written))
+
+    assert site.ask()["text"] == text
 
 
 def test_a_run_is_a_session_with_its_usage(site):
@@ -145,7 +164,7 @@ def test_the_command_prints_the_answer_with_links_that_open(site):
     assert done.stdout == f"[It failed]({site.server.url}{FAILED_CALL}).\nThat is all.\n"
     assert site.model.requests[0].body["messages"][-1]["content"] == "Why did it fail?"
     link = done.stderr.removeprefix("\nHow I found this: ").strip()
-    assert "position 1" in site.server.http.get(link).text
+    assert "step 1" in site.server.http.get(link).text
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_an_answer_streams_and_its_links_lead_to_the_call_and_to_the_chain(site,
     expect(page.locator('.call[data-call="migrate"][open]')).to_contain_text(FAILURE)
     page.go_back()
     page.get_by_role("link", name="How I found this").click()
-    expect(page.locator(".chain .call > summary")).to_contain_text(["position 1", "position 2"])
+    expect(page.locator(".chain .call > summary")).to_contain_text(["step 1", "step 2"])
     expect(page.locator(".message a")).to_have_text(["the migration"])
 
 
