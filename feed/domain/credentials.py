@@ -78,6 +78,9 @@ _IN_CONTEXT = {
     ),
     "cookie": (rb"""cookie\\?["']?: {0,4}\\?["']?([\w.-]{1,64}+=[^\r\n"'\\]{8,})""",),
     "curl ": (rb""" (?:-u ?|--user[ =])["']?[\w.@-]{1,64}+:(?!\d+\s)([^\s"']{3,})""",),
+    "</pass": (rb"<pass(?:word|phrase)>([^<\s]{3,256}+)</pass",),
+    "docker login": (rb"""docker login [^\n|;&]{0,120}?(?<= )-p +["']?([^\s"']{3,})""",),
+    "sshpass": (rb"""sshpass -p ?["']?([^\s"']{3,})""",),
     "mysql": (rb"""mysql\w{0,8} [^\n|;&]{0,120}?(?<= )-p["']?([^\s"']{3,})""",),
 }
 _CONTEXTS = [(word, [re.compile(each) for each in patterns]) for word, patterns in _IN_CONTEXT.items()]
@@ -165,7 +168,7 @@ def find(text: str) -> list[Span]:
     masked = raw.translate(_WORD_MASK)
     if masked.find(_LONG_WORD) >= 0:
         spans += _shaped(raw, masked)
-    if " " not in text and ":" not in text and "=" not in text:
+    if " " not in text and ":" not in text and "=" not in text and "<" not in text:
         return spans
     lowered = raw.lower()
     searched = lowered.decode()  # `in` is quicker on a short str than on bytes
