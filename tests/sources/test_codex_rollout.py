@@ -94,6 +94,15 @@ def test_a_command_that_outlives_its_call_ends_when_it_exits():
     assert [call.status for call in never_ran] == [Status.FAILURE] * 3
 
 
+@pytest.mark.parametrize(("gap", "duration_ms"), [(0.084, 84), (160, 0)])
+def test_a_command_too_quick_for_codexs_clock_is_timed_by_its_lines_unless_it_waited(gap, duration_ms):
+    quick = "Wall time: 0.0000 seconds\nProcess exited with code 0\nOutput:\n"
+    asked, answered = call(1, "ls", "exec_command", quick, cmd="ls")
+    answered["timestamp"] = clock.to_iso(at(1 + gap))
+    [command] = pair_tool_events(read_log([header(), asked, answered]))
+    assert command.duration_ms == duration_ms
+
+
 def test_in_an_older_rollout_a_poll_tells_how_a_long_command_ended():
     running = "Wall time: 1.0 seconds\nProcess running with session ID 42\nOutput:\n"
     exited = "Wall time: 0.5 seconds\nProcess exited with code 1\nOutput:\n1 failed"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from feed.domain.clock import MILLISECOND
+from feed.domain.clock import MILLISECOND, SECOND
 from feed.domain.events import Event, Kind, Status
 from feed.sources.base import (
     Record,
@@ -75,6 +75,9 @@ def call_output(thread: Thread, answer: Record) -> list[Event]:
     result = results.read(name, answer.get("output"))
     if polled:
         return _poll_output(thread, call_id, polled, result)
+    if result.duration_ms == 0 and thread.at - started_at < SECOND:
+        # Codex starts its clock after a quick command has ended. A longer gap may be a wait for approval.
+        result = result._replace(duration_ms=max(0, thread.at - started_at) // MILLISECOND)
     end = _end(thread, call_id, result)
     if result.process:
         thread.processes = remember(thread.processes, result.process, [call_id, started_at])
