@@ -8,8 +8,8 @@ from feed.views.icon import count_icon
 
 urlpatterns: list[URLPattern] = [
     path("api/sessions", api.sessions),
-    path("api/sessions/<path:key>/calls", api.calls),
-    path("api/sessions/<path:key>", api.session),
+    re_path(r"^api/sessions/(?P<key>[\s\S]+)/calls\Z", api.calls),
+    re_path(r"^api/sessions/(?P<key>[\s\S]+)\Z", api.session),
     path("", live.overview),
     re_path(r"^sessions/(?P<key>[\s\S]+)\Z", live.session_feed),
     re_path(r"^changes/(?P<key>[^\0]+)\Z", changes_view),

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery, TextField, Value
+from django.db.models.functions import Concat
 
-from feed.domain.items import ItemKind
+from feed.domain.items import ItemKind, item_key
+from feed.domain.tools import ToolKind
 from feed.store.models import Agent, Item, Session
 
 Position = tuple[int, int]  # the time and the row id of the last row on the page before
@@ -29,8 +31,16 @@ def calls(session: Session, after: Position | None, limit: int) -> list[Item]:
 
 
 def agents_of(session_ids: Iterable[int]) -> dict[int, list[Agent]]:
+    """One that its client gave no title takes the task from the call that spawned it."""
+    spawning_call = Item.objects.filter(
+        session=OuterRef("session"),
+        key=Concat(Value(item_key(ItemKind.CALL, "")), OuterRef("spawned_by"), output_field=TextField()),
+        tool_kind=ToolKind.AGENT,
+    )
+    agents = Agent.objects.filter(session_id__in=session_ids).order_by("key")
     found = defaultdict(list)
-    for agent in Agent.objects.filter(session_id__in=session_ids).order_by("key"):
+    for agent in agents.annotate(task=Subquery(spawning_call.values("argument"))):
+        agent.title = agent.title or agent.task or ""
         found[agent.session_id].append(agent)
     return found
 

@@ -81,3 +81,15 @@ def test_a_bad_request_names_its_cause(client, path, status, cause):
 
 def test_only_reading_is_allowed(client):
     assert client.post("/api/sessions").status_code == 405
+
+
+def test_a_subagent_without_a_title_is_named_by_its_task(client):
+    spawning = call(1, "spawn", "Agent", {"description": "Survey the orders", "prompt": "Look"})
+    writer.record([*spawning, event(Kind.AGENT, 1, agent_id="sub", spawned_by="spawn")])
+    assert client.get("/api/sessions/s1").json()["agents"][0]["title"] == "Survey the orders"
+
+
+def test_an_id_with_a_line_break_can_be_read_back(client):
+    writer.record(call(1, "a", session_id="two\nlines"))
+    assert client.get("/api/sessions/two%0Alines").json()["id"] == "two\nlines"
+    assert len(client.get("/api/sessions/two%0Alines/calls").json()["calls"]) == 1
