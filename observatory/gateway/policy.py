@@ -97,7 +97,9 @@ class Policy:
             case CallEnd(call):
                 return self._end(self._choices[call.choice], call, now)
             case Finish():
-                self._choices[part.choice].finish = part
+                choice = self._choices[part.choice]
+                earlier = choice.finish.choice_fields if choice.finish else {}
+                choice.finish = replace(part, choice_fields=earlier | part.choice_fields)
             case _:
                 return [part]
         return []

@@ -33,14 +33,14 @@ class EventParser:
         return events
 
     def close(self) -> list[wire.Json]:
-        events = self.feed(b"\n")
-        if self._data:
-            raise errors.upstream_failure("The upstream sent an event that is not JSON.")
-        return events
+        return self.feed(b"\n\n\n")  # the first may only complete a CRLF
 
     def _read(self, line: bytes) -> wire.Json | None:
         field, _, value = line.removeprefix(b"\xef\xbb\xbf").strip().partition(b":")
         value = value.strip()
+        if self._data and (not line or value == b"[DONE]"):
+            self._data = ""
+            return {"error": errors.upstream_failure("The upstream sent an event that is not JSON.").error}
         if field == b"event" or not line:
             self._name = value
         elif field == b"error" or (field == b"data" and self._name == b"error"):

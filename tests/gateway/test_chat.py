@@ -221,6 +221,32 @@ def test_a_broken_reply_is_an_error_that_names_its_cause(gateway, stream, reply,
         gateway.chat(reply, stream=stream)
 
 
+@pytest.mark.parametrize("ending", [[DONE], []])
+def test_an_unreadable_event_is_an_error_rather_than_a_shorter_answer(gateway, ending):
+    rest = [chunk({"content": " world"}), chunk(finish="stop"), *ending]
+    with pytest.raises(openai.APIError, match="not JSON"):
+        gateway.chat(streams(chunk({"content": "Hello"}), b'data: {"choi\n\n', *rest), stream=True)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_an_error_inside_a_200_keeps_its_code_and_retry_after(gateway, listed):
+    body = {"error": {"code": 429, "message": "Over quota"}}
+    with pytest.raises(openai.RateLimitError, match="Over quota") as raised:
+        gateway.chat(answers([body] if listed else body, headers={"Retry-After": "7"}))
+    assert raised.value.response.headers["retry-after"] == "7"
+
+
+def test_a_whole_reply_may_begin_with_a_byte_order_mark(gateway):
+    assert gateway.chat(answers(b'\xef\xbb\xbf{"choices": [{"message": {"content": "Hi"}}]}')).content == "Hi"
+
+
+def test_what_comes_with_a_first_finish_outlasts_a_second(gateway):
+    first = {"index": 0, "delta": {}, "finish_reason": "stop", "stop_reason": "END", "usage": USAGE}
+    reply = streams(chunk({"content": "Hi"}), chunk(choices=[first]), chunk(finish="stop"), DONE)
+    assert gateway.chat(reply, stream=True).raw[-1]["choices"][0]["stop_reason"] == "END"
+    assert gateway.usage_lines()[-1]["tokens"]["output"] == USAGE["completion_tokens"]
+
+
 def test_a_stream_that_fails_keeps_its_text_and_still_ends_with_done(gateway):
     gateway.upstream.script(
         streams(b'data: {"choices":[{"delta":{"content":"Hi"}}]}\n\ndata: {"error":"Oops"}\n\n')

@@ -23,6 +23,8 @@ class ChatReader:
         for position, choice in enumerate(wire.as_objects(chunk.get("choices"))):
             index = choice.get("index")
             parts += self._read_choice(index if isinstance(index, int) else position, choice)
+            if usage := wire.as_object(choice.get("usage")):  # where some upstreams put it
+                parts.append(Usage(usage))
         if usage := wire.as_object(chunk.get("usage")):
             parts.append(Usage(usage))
         return parts

@@ -1,6 +1,7 @@
 """Any server with an OpenAI-compatible API."""
 
 import asyncio
+import codecs
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -22,6 +23,7 @@ _KEY_HEADERS = ("authorization", "api-key")
 _REQUEST_HEADERS = ("openai-", "anthropic-beta", "http-referer", "x-title", "idempotency-key", "user-agent")
 _REPLY_HEADERS = (b"retry-after", b"x-should-retry", b"x-request-id", b"x-ratelimit-", b"openai-")
 _NO_SUCH_ROUTE = (404, 405, 501)
+_PADDING = b" \t\r\n" + codecs.BOM_UTF8
 
 
 class HttpUpstream:
@@ -50,7 +52,8 @@ class HttpUpstream:
         parser = EventParser()
         async with aclosing(response):
             chunks = response.aiter_bytes()
-            yield Reply(self._batches(chunks, parser, reader, sent), _passed_headers(response))
+            passed = _passed_headers(response)
+            yield Reply(self._batches(chunks, parser, reader, sent, passed), passed)
             if parser.done or reader.done:
                 await _drain(chunks)
 
@@ -107,6 +110,7 @@ class HttpUpstream:
         parser: EventParser,
         reader: ChatReader | ResponsesReader,
         headers: dict[str, str],
+        passed: errors.Headers,
     ) -> AsyncIterator[list[Part]]:
         batch: list[Part] = []
         try:
@@ -124,7 +128,7 @@ class HttpUpstream:
             if any(not isinstance(part, Envelope) for part in batch):
                 yield batch
             hidden = wire.parse(_hide_keys(wire.to_bytes(error.error), headers))
-            raise errors.GatewayError(error.status, hidden or error.error) from None
+            raise errors.GatewayError(error.status, hidden or error.error, passed) from None
         yield batch
 
     @contextmanager
@@ -148,8 +152,8 @@ async def _events(chunks: AsyncIterator[bytes], parser: EventParser) -> AsyncGen
     streaming = False
     async for chunk in chunks:
         if not (streaming or whole):
-            chunk = chunk.lstrip()
-            streaming = chunk[:1] not in (b"", b"{", b"<")
+            chunk = chunk.lstrip(_PADDING)
+            streaming = chunk[:1] not in (b"", b"{", b"[", b"<")
         if streaming:
             yield parser.feed(chunk)
             continue
@@ -160,6 +164,8 @@ async def _events(chunks: AsyncIterator[bytes], parser: EventParser) -> AsyncGen
         yield parser.close()
     elif isinstance(reply := wire.parse(whole.decode(errors="replace")), dict):
         yield [reply]
+    elif listed := wire.as_objects(reply):  # as Gemini sends its errors
+        yield listed
     else:
         raise errors.upstream_failure(
             "The upstream's reply is not JSON. Does OBSERVATORY_UPSTREAM end in /v1?"
