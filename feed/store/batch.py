@@ -48,6 +48,7 @@ class Batch:
         return work.session.person if work else ""
 
     def add(self, events: list[Event]) -> None:
+        self._load({event.session_id for event in events if event.person})  # in one query
         events = ownership.keep_apart(events, self._owner)
         for event in events:
             if event.kind is Kind.SESSION_ALIAS:

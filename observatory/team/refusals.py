@@ -4,6 +4,8 @@ from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
 
+from feed.ingest import posts
+from feed.ingest import routes as intake
 from feed.ingest.raw_http import Scope, Send, header, reply, reply_error, reply_json
 from observatory import guards
 from observatory.gateway import routes as gateway
@@ -30,6 +32,9 @@ class Refusal(Exception):
                 "code": _OPENAI_CODES.get(self.status),
             }
             await reply_json(send, self.status, {"error": error}, headers)
+        elif scope["path"] in intake.ROUTES:
+            post = posts.Post(scope["path"], b"", header(scope, b"content-type"), "", 0)
+            await reply(send, *posts.error(post, self.status, str(self)), headers)
         elif self.status == 401 and header(scope, b"hx-request"):
             headers.append((b"hx-redirect", _login_url(_page_of_htmx(scope))))
             await reply_error(send, self.status, str(self), headers)

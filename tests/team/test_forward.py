@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.ingest.samples import (
     call_ids,
+    calls,
     line,
     new_session,
     transcript,
@@ -244,3 +246,23 @@ def test_the_board_shows_and_filters_by_person_and_machine(site, tmp_path, page)
     expect(shown).to_have_count(0)
     page.get_by_label("Machine").select_option("")
     assert set(shown.evaluate_all("lines => lines.map(line => line.dataset.person)")) == {"ada"}
+
+
+def test_recorded_runs_arrive_as_a_local_server_reads_them(site, server, laptop, pytestconfig):
+    for client in (pytestconfig.rootpath / "tests/fixtures").glob("*/0[134]-*/home/*"):
+        shutil.copytree(client, laptop.home / f".{client.name}", dirs_exist_ok=True)
+    assert server.cli("import", laptop.home).returncode == 0
+    expected = server.http.get("/api/sessions", params={"limit": 1000}).json()["sessions"]
+    assert {session["source"] for session in expected} == {"claude-code", "codex", "gemini-cli"}
+    # Some of this history was moved to the server before the forwarder first ran.
+    server.cli("export", *(session["id"] for session in expected[::2]), "--output", "moved.jsonl")
+    assert site.cli("import", server.home / "moved.jsonl").returncode == 0
+
+    laptop.forward(site.url, "--machine", "thinkpad", OBSERVATORY_IGNORE="/code/private")
+    laptop.says("Caught up")
+    for session in expected:
+        path = f"/api/sessions/{session['id']}"
+        assert site.http.get(path).json() == session | {"person": "ada", "machine": "thinkpad"}
+        assert calls(site, session["id"]) == calls(server, session["id"])
+        exports = [each.http.get(f"/export/{session['id']}?format=markdown").text for each in (site, server)]
+        assert exports[0] == exports[1]

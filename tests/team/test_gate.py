@@ -145,6 +145,12 @@ def test_an_open_prefix_leads_to_no_other_route(site, request_head):
         assert connection.recv(100).startswith(b"HTTP/1.1 404")
 
 
+def test_an_exporter_is_refused_in_its_own_encoding(site):
+    reply = site.visitor().post("/v1/traces", headers={"Content-Type": "application/x-protobuf"})
+    assert (reply.status_code, reply.headers["Content-Type"]) == (401, "application/x-protobuf")
+    assert b"needs a token for intake" in reply.content
+
+
 def test_health_tells_a_stranger_only_the_status(site):
     assert site.visitor().get("/healthz").json() == {"status": "ok"}
     assert site.http.get("/healthz").json()["tasks"]["spool"]["state"] == "running"
