@@ -38,7 +38,7 @@ def agents_of(session_ids: Iterable[int]) -> dict[int, list[Agent]]:
         tool_kind=ToolKind.AGENT,
     )
     agents = Agent.objects.filter(session_id__in=session_ids).order_by("key")
-    found = defaultdict(list)
+    found: dict[int, list[Agent]] = defaultdict(list)
     for agent in agents.annotate(task=Subquery(spawning_call.values("argument"))):
         agent.title = agent.title or agent.task or ""
         found[agent.session_id].append(agent)

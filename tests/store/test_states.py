@@ -138,6 +138,17 @@ def test_an_answered_requests_notification_is_not_taken_for_the_next_request(pla
     assert (recorded.session().wait_text, recorded.session().state_since) == ("deploy", at(9.1))
 
 
+def test_a_request_without_a_tool_is_its_own_between_other_calls_requests(play):
+    play(prompt(0), start(1, "a", input=BUILD), permission(1.1), end(8, "a"), now=8)
+    asked = event(Kind.PERMISSION, 8.3, text="Confirm Write: n.txt")
+    assert play(start(8.2, "b", "write_file"), asked, now=9) == "needs_you"
+    assert play(end(10, "b"), now=10) == "working"
+
+    deploy = {"command": "make deploy"}
+    assert play(start(11, "c", input=deploy), permission(11.1, input=deploy), now=12) == "needs_you"
+    assert recorded.session().wait_text == "make deploy"
+
+
 def test_a_request_without_a_tool_holds_until_the_open_call_moves(play):
     assert play(start(1, "a"), event(Kind.PERMISSION, 7, text="Permission is needed"), now=8) == "needs_you"
     assert recorded.session().wait_text == "Permission is needed"

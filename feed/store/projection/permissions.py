@@ -40,7 +40,7 @@ def _answer(work: Workspace, request: ItemRow) -> tuple[ItemRow | None, int | No
         # The request before it; failing that, one that it overtook.
         for until in (request.at, request.at + _REORDERING):
             for original in work.items(named, until):
-                if original.ended_at is None or original.ended_at >= request.at - _REORDERING:
+                if _repeats(work, request, original):
                     return None, original.ended_at
 
     lane = f"agent_id = ? AND at <= ? ORDER BY at DESC, key DESC LIMIT {_CANDIDATES}"
@@ -59,6 +59,19 @@ def _answer(work: Workspace, request: ItemRow) -> tuple[ItemRow | None, int | No
         moves = [at for call in waiting for at in (call.ran_at, call.ended_at) if at and at >= request.at]
         return waiting[0] if len(waiting) == 1 else None, min(moves, default=None)
     return None, _next_move(work, request)
+
+
+def _repeats(work: Workspace, request: ItemRow, original: ItemRow) -> bool:
+    """Whether a request that names no tool is only a reminder of one that does."""
+    if original.at > request.at:
+        gap = (request.at, original.at)
+    elif original.ended_at is None or original.ended_at >= request.at:
+        return True
+    else:
+        gap = (original.ended_at, request.at)
+    # With a new call between the two, they are about different calls.
+    between = "agent_id = ? AND at > ? AND at <= ? AND kind = 'call' LIMIT 1"
+    return gap[1] - gap[0] <= _REORDERING and not work.items(between, original.agent_id, *gap)
 
 
 def _is_closed_too_soon(call: ItemRow, request: ItemRow) -> bool:
