@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from django.utils.html import escape
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -52,7 +52,7 @@ _parser = _Parser("js-default", {"breaks": True}, renderer_cls=_AnswerRenderer)
 
 
 def to_html(text: str) -> SafeString:
-    return mark_safe(_parser.render(text))
+    return SafeString(_parser.render(text))
 
 
 def without_unfinished_link(text: str) -> str:

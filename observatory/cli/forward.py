@@ -7,8 +7,8 @@ import click
 from feed.domain.text import clean
 from observatory import environment
 from observatory.cli import startup
-from observatory.gateway.config import TOKEN_PREFIX
 from observatory.team import mode
+from observatory.team.scopes import TOKEN_PREFIX
 
 _TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]+", re.ASCII)
 

@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass, field
 
 from observatory import environment
+from observatory.team.scopes import TOKEN_PREFIX
 
 CODEX = "codex"
 OPENAI_JSON = "openai-json"
 OBSIDIAN_XML = "obsidian-xml"
 OUTPUT_MODES = (OPENAI_JSON, OBSIDIAN_XML)
-TOKEN_PREFIX = "obs_"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import parse_cookie
 
 from feed.ingest.raw_http import Scope, header
-from observatory.gateway.config import TOKEN_PREFIX
+from observatory.team.scopes import TOKEN_PREFIX
 
 # For a client whose Authorization header is taken by its own key for the upstream.
 _TOKEN_HEADER = b"x-observatory-token"

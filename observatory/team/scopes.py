@@ -1,6 +1,8 @@
-"""What a token may do."""
+"""How a token is recognised, and what it may do."""
 
 from enum import StrEnum
+
+TOKEN_PREFIX = "obs_"
 
 
 class TokenScope(StrEnum):

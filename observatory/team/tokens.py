@@ -10,9 +10,8 @@ from channels.db import database_sync_to_async
 from django.contrib.auth.models import User
 
 from feed.domain import clock
-from observatory.gateway.config import TOKEN_PREFIX
 from observatory.team.models import Token
-from observatory.team.scopes import TokenScope
+from observatory.team.scopes import TOKEN_PREFIX, TokenScope
 
 _RENEWED_AFTER_SECONDS = 1  # in the background, so that a steady sender never waits for it
 _TRUSTED_SECONDS = 3

@@ -121,7 +121,7 @@ class Rush:
             # A session of its own, so that Ctrl+C leaves it to the server to stop it.
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __package__],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 start_new_session=True,
             )

@@ -10,12 +10,12 @@ import httpx2
 
 from observatory.gateway import errors, wire
 from observatory.gateway.chat.reader import ChatReader
-from observatory.gateway.config import TOKEN_PREFIX
 from observatory.gateway.parts import Api, Envelope, Part
 from observatory.gateway.responses import to_chat
 from observatory.gateway.responses.reader import ResponsesReader
 from observatory.gateway.sse import MAX_EVENT_BYTES, EventParser
 from observatory.gateway.upstreams.base import Reply
+from observatory.team.scopes import TOKEN_PREFIX
 
 TIMEOUT = httpx2.Timeout(600, connect=10)
 DRAIN_SECONDS = 0.1
