@@ -13,10 +13,6 @@ from feed.store.models import Agent, Item, Session
 Position = tuple[int, int]  # the time and the row id of the last row on the page before
 
 
-def find_session(key: str) -> Session | None:
-    return None if "\0" in key else Session.objects.filter(key=key).first()
-
-
 def sessions(after: Position | None, limit: int) -> list[Session]:
     """The last recorded first: an order that activity does not change, so paging skips none."""
     rows = Session.objects.order_by("-pk")

@@ -8,6 +8,10 @@ _RECENT_SESSIONS = 200
 _MOST_PROJECTS = 20
 
 
+def find_session(key: str) -> Session | None:
+    return None if "\0" in key else Session.objects.filter(key=key).first()
+
+
 def session_by_row(row_id: int) -> Session | None:
     return Session.objects.filter(pk=row_id).first()
 

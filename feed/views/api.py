@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from feed.domain import clock
-from feed.store import bodies, findings, listing
+from feed.store import bodies, findings, listing, lookups
 from feed.store.models import Item, Session
 
 DEFAULT_LIMIT = 100
@@ -61,7 +61,7 @@ def _position_of(request: HttpRequest) -> listing.Position | None:
 
 
 def _session(key: str) -> Session:
-    if session := listing.find_session(key):
+    if session := lookups.find_session(key):
         return session
     raise ApiError("there is no session with this id", 404)
 

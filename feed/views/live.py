@@ -8,7 +8,7 @@ from django.shortcuts import render as render_page
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 
-from feed.store import changes, entries, intake_status, listing, timeline
+from feed.store import changes, entries, intake_status, lookups, timeline
 from feed.store.entries import Lane
 from feed.store.models import Session
 from feed.store.queue import writes
@@ -41,7 +41,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_safe
 def session_feed(request: HttpRequest, key: str) -> HttpResponse:
     revision = changes.revision()
-    session = listing.find_session(key)
+    session = lookups.find_session(key)
     if session is None:
         content = render("feed/_no_session.html", key=key)
         return _respond(request, 404, title="No such session", content=content, revision=revision)

@@ -2,12 +2,12 @@
 
 from django.http import Http404
 
-from feed.store import listing, lookups
+from feed.store import lookups
 from feed.store.models import Session
 
 
 def session(key: str) -> Session:
-    return _or_404(listing.find_session(key))
+    return _or_404(lookups.find_session(key))
 
 
 def session_by_row(row_id: int) -> Session:

@@ -8,7 +8,7 @@ from channels.db import database_sync_to_async
 
 from feed.domain import query
 from feed.domain.text import clean, one_line
-from feed.store import board, listing, lookups, search, usage
+from feed.store import board, lookups, search, usage
 from observatory.ask import summaries
 from observatory.ask.recording import PROJECT, SOURCE
 from observatory.ask.registry import Json, Result, Tool
@@ -79,7 +79,7 @@ def _get(entity_id: str, zone: tzinfo) -> Result:
         path, _, parameters = entity_id.partition("/sessions/")[2].rstrip(")>").partition("?")
         key, call_id = unquote(path), parse_qs(parameters).get("call", [""])[0]
     missing = Result.error("NOT_FOUND", f"No session or call has the link {one_line(entity_id, 200)}")
-    session = listing.find_session(key)
+    session = lookups.find_session(key)
     if session is None or session.source == SOURCE:
         return missing
     if not call_id:

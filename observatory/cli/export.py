@@ -47,12 +47,12 @@ def export(sessions: tuple[str, ...], form: str, zone: str | None, output: Path 
 
 def _sessions(keys: tuple[str, ...], form: str) -> Iterator[str]:
     from feed.export import jsonl, markdown
-    from feed.store import catalogue, listing
+    from feed.store import catalogue, lookups
 
     for key in keys or catalogue.keys():
         if form == "jsonl":
             yield from jsonl.lines(key)
-        elif (session := listing.find_session(key)) and session.has_activity:
+        elif (session := lookups.find_session(key)) and session.has_activity:
             yield from markdown.lines(session)
 
 

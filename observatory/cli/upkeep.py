@@ -88,10 +88,10 @@ def rebuild() -> None:
 
 
 def require_sessions(keys: Iterable[str]) -> None:
-    from feed.store import listing
+    from feed.store import lookups
 
     for key in keys:
-        if not listing.find_session(clean(key)):
+        if not lookups.find_session(clean(key)):
             raise click.ClickException(f"There is no session with the id {key!r}.")
 
 
