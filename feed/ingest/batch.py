@@ -36,7 +36,7 @@ class Batch:
         return rows >= self.max_events or self.bytes_read >= self.max_bytes
 
     def scrub(self) -> None:
-        """Redacts the events added since the last call. Readers call it in their thread, ahead of the sink."""
+        """Redacts the events added since the last call. Readers call it in their thread, before the sink."""
         self.events[self._scrubbed :] = map(scrub, self.events[self._scrubbed :])
         self._scrubbed = len(self.events)
 
