@@ -11,7 +11,7 @@ from prometheus_client import Counter, Gauge
 
 from feed.live.frames import SUMMARIES_EVERY, Composer, Frames, Watch
 from feed.live.viewer import Viewer
-from feed.store import writer
+from feed.store import sql, writer
 
 TICK = 0.025  # seconds; the first change goes out at once, and those that follow within a tick together
 POLL = SUMMARIES_EVERY  # for other processes' writes, and for summaries that were held back
@@ -84,7 +84,8 @@ class Ticker:
 
 def _compose(composer: Composer, watches: Collection[Watch]) -> Frames:
     try:
-        return composer.compose(watches)
+        with sql.one_cursor():
+            return composer.compose(watches)
     except Exception:
         connection.close()  # in case it is the connection that broke
         raise

@@ -79,10 +79,9 @@ def of_session(session: Session, since: int) -> Changes:
 
 
 def _chain_before(head: ItemRow) -> int | None:
-    key = entries.in_key_order("key")
     rows = sql.fetch(
         "SELECT chain FROM feed_item WHERE session_id = ? AND agent_id = ? AND kind = ?"
-        f" AND at <= ? AND (at < ? OR {key} < ?) ORDER BY at DESC, {key} DESC LIMIT 1",
-        (head.session_id, head.agent_id, ItemKind.CALL.value, head.at, head.at, head.key),
+        " AND (at, key) < (?, ?) ORDER BY at DESC, key DESC LIMIT 1",
+        (head.session_id, head.agent_id, ItemKind.CALL.value, head.at, head.key),
     )
     return rows[0][0] if rows else None

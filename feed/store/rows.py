@@ -114,6 +114,9 @@ class ItemRow(NamedTuple):
     waiting_ms: int = 0
 
 
+in_order = attrgetter("at", "key")
+
+
 class UsageRow(NamedTuple):
     id: int
     response_id: str

@@ -15,10 +15,11 @@ _MOST_VALUES = 500  # in one IN list
 
 
 class _Current(local):
-    """The open transaction's cursor: finding Django's connection takes longer than a small query."""
+    """The cursor in use: finding Django's connection takes longer than a small query."""
 
     cursor: Any = None
     postgres = False
+    is_writing = False
 
 
 _current = _Current()
@@ -31,17 +32,25 @@ def is_postgres() -> bool:
 @contextmanager
 def transaction() -> Iterator[None]:
     """A write transaction. Writers take turns on both databases, so each sees all that went before."""
-    if _current.cursor:
+    if _current.is_writing:
         yield
         return
-    with atomic(), _cursor():
+    with atomic(), one_cursor():
         if _current.postgres:
             execute("SELECT pg_advisory_xact_lock(?)", (_WRITER_LOCK,))
-        yield
+        _current.is_writing = True
+        try:
+            yield
+        finally:
+            _current.is_writing = False
 
 
 @contextmanager
-def _cursor() -> Iterator[None]:
+def one_cursor() -> Iterator[None]:
+    """Speeds up a run of small queries."""
+    if _current.cursor:
+        yield
+        return
     connection.ensure_connection()
     with connection.wrap_database_errors:
         _current.postgres = connection.vendor == "postgresql"
@@ -60,7 +69,7 @@ def _for_postgres(statement: str) -> str:
 
 def execute(statement: str, parameters: Sequence[Any] = ()) -> None:
     if not _current.cursor:
-        with _cursor():
+        with one_cursor():
             execute(statement, parameters)
         return
     _current.cursor.execute(_for_postgres(statement) if _current.postgres else statement, parameters)
@@ -68,7 +77,7 @@ def execute(statement: str, parameters: Sequence[Any] = ()) -> None:
 
 def execute_many(statement: str, rows: Iterable[Sequence[Any]]) -> None:
     if not _current.cursor:
-        with _cursor():
+        with one_cursor():
             execute_many(statement, rows)
         return
     _current.cursor.executemany(_for_postgres(statement) if _current.postgres else statement, rows)
@@ -76,7 +85,7 @@ def execute_many(statement: str, rows: Iterable[Sequence[Any]]) -> None:
 
 def fetch(statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
     if not _current.cursor:
-        with _cursor():
+        with one_cursor():
             return fetch(statement, parameters)
     execute(statement, parameters)
     rows: list[Any] = _current.cursor.fetchall()

@@ -19,6 +19,10 @@ _RECORDED = (
 )
 
 
+def is_open(item: ItemRow) -> bool:
+    return not item.settled and item.ended_at is None
+
+
 class Workspace:
     def __init__(self, session: SessionRow, revision: int, now: int) -> None:
         self.session = session
@@ -75,6 +79,8 @@ class Workspace:
         if item.kind == ItemKind.CALL:
             session.call_count += sign
             session.failure_count += sign * (item.status == Status.FAILURE)
+            if is_open(item):
+                self.claims["open_calls"] = self.claims.get("open_calls", 0) + sign
             if item.agent_id:
                 self.agent(item.agent_id).call_count += sign
         if not item.agent_id:
@@ -85,6 +91,12 @@ class Workspace:
     def changed_rows(self) -> list[ItemRow]:
         """Every changed item, both as it was and as it is."""
         return [row for _, old, new in self.changes.values() for row in (old, new) if row]
+
+    def open_calls(self) -> list[ItemRow]:
+        at_hand = [new for _, _, new in self.changes.values() if new and is_open(new)]
+        if len(at_hand) == self.claims.get("open_calls", 0):
+            return at_hand
+        return self.items("NOT settled AND ended_at IS NULL")
 
     def recheck(self, since: int) -> None:
         self.recheck_from = since if self.recheck_from is None else min(since, self.recheck_from)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from feed.domain.events import Status
 from feed.domain.items import ItemKind
 from feed.domain.state import has_expired
-from feed.store.rows import ItemRow
+from feed.store.rows import ItemRow, in_order
 from feed.store.workspace import MARKERS, Workspace
 
 # What each marker says of the calls that its agent still had open.
@@ -23,21 +23,16 @@ _CLOSERS = f"{MARKERS} AND kind IN ({', '.join(repr(str(kind)) for kind in _OUTC
 
 def close_open_calls(work: Workspace) -> list[ItemRow]:
     """Returns the calls that are still running."""
-    for row in work.changed_rows():
-        if row.kind in _OUTCOMES:
-            # An interrupt finds its calls by their turn, whatever its time.
-            work.recheck(0 if row.kind == ItemKind.INTERRUPT else row.at)
-        elif not row.settled and row.ended_at is not None:
-            work.recheck(row.ended_at)
-
-    calls = work.items("NOT settled AND ended_at IS NULL")
+    _note_changed_ends(work)
+    calls = work.open_calls()
     if work.recheck_from is not None:
         calls += work.items("NOT settled AND ended_at >= ?", work.recheck_from)
     if not calls:
         return []
     # In order of time, so that a spawning call is closed before its subagent's calls.
     calls.sort(key=lambda call: call.at)
-    markers = sorted(work.items(_CLOSERS, calls[0].at), key=lambda marker: (marker.at, marker.key))
+    markers = work.items(_CLOSERS, calls[0].at) if calls[0].at <= work.claims.get("closed_at", 0) else []
+    markers.sort(key=in_order)
     running = []
     for call in calls:
         if call.output is None:
@@ -51,11 +46,23 @@ def close_open_calls(work: Workspace) -> list[ItemRow]:
     return running
 
 
+def _note_changed_ends(work: Workspace) -> None:
+    for row in work.changed_rows():
+        if row.kind in _OUTCOMES:
+            work.claims["closed_at"] = max(row.at, work.claims.get("closed_at", 0))
+            if row.kind == ItemKind.INTERRUPT:
+                work.claims["interrupted"] = True
+            # An interrupt finds its calls by their turn, whatever its time.
+            work.recheck(0 if row.kind == ItemKind.INTERRUPT else row.at)
+        elif not row.settled and row.ended_at is not None:
+            work.recheck(row.ended_at)
+
+
 def _outcome(work: Workspace, call: ItemRow, markers: Sequence[ItemRow]) -> tuple[Status, int | None]:
     ends = []
     for marker in markers:
         applies = marker.agent_id == call.agent_id or marker.kind in _FOR_EVERY_AGENT
-        if applies and (marker.at, marker.key) > (call.at, call.key) and not _is_queued(marker, call):
+        if applies and in_order(marker) > in_order(call) and not _is_queued(marker, call):
             ends.append((marker.at, Status(marker.status or _OUTCOMES[marker.kind])))
             break
     if call.agent_id and not (agent := work.agent(call.agent_id)).background:
@@ -77,4 +84,6 @@ def _is_queued(marker: ItemRow, call: ItemRow) -> bool:
 
 
 def _interrupt_of(work: Workspace, call: ItemRow) -> ItemRow | None:
-    return work.item(ItemKind.INTERRUPT, f"{call.agent_id}/{call.turn_id}") if call.turn_id else None
+    if not (call.turn_id and work.claims.get("interrupted")):
+        return None
+    return work.item(ItemKind.INTERRUPT, f"{call.agent_id}/{call.turn_id}")

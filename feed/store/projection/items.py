@@ -21,20 +21,24 @@ def merge(work: Workspace, groups: dict[str, Group]) -> None:
     merged: dict[str, Call | Entry] = {}
     renamed: dict[str, str] = {}  # new key to old: a twin brought the client's id, and the row stays
     gone: list[str] = []
+    may_have_rows: list[str] = []
     for subject, (earlier, new) in groups.items():
         if subject.startswith(_NO_ITEM):
             continue
         items = {_key(item): item for item in pairing.merge(subject, earlier + new)}
         merged |= items
+        if subject.startswith("like:"):
+            work.claims["has_twin_calls"] = True  # one call id may then stand under two subjects
+        if earlier or work.claims.get("has_twin_calls"):
+            may_have_rows += items
         if earlier and subject.startswith(_KEYS_MAY_CHANGE):
             before = dict.fromkeys(map(_key, pairing.merge(subject, earlier)))
             vanished = [key for key in before if key not in items]
             renamed |= zip((key for key in items if key not in before), vanished, strict=False)
             gone += vanished
 
-    rows = {
-        row.key: row for row in ITEMS.where_in("session_id = ? AND key IN", [*merged, *gone], work.session.id)
-    }
+    stored = ITEMS.where_in("session_id = ? AND key IN", may_have_rows + gone, work.session.id)
+    rows = {row.key: row for row in stored}
     for key, item in merged.items():
         _write(work, key, item, rows.get(key) or rows.pop(renamed.get(key, ""), None))
     for key in gone:

@@ -30,9 +30,10 @@ class _Marker(NamedTuple):
     text: int | None = None
 
 
-def judge(work: Workspace, running: list[ItemRow]) -> None:
+def judge(work: Workspace, running: list[ItemRow], newest: list[ItemRow]) -> None:
     session = work.session
-    closing = _closing_markers(work)
+    ends_on_a_call = bool(newest) and newest[-1].kind == ItemKind.CALL and not newest[-1].agent_id
+    closing = [] if ends_on_a_call else _closing_markers(work)
     if any(row.kind == ItemKind.PROMPT for row in work.changed_rows()):
         [(work.claims["prompted_at"],)] = sql.fetch(_LAST_PROMPT, (session.id,))
     errors = [_error(work, marker) for marker in closing if marker.kind == ItemKind.TURN_ERROR]
