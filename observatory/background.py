@@ -17,6 +17,7 @@ from feed.ingest.rush.process import rush
 from feed.ingest.storing import StoreSink
 from feed.live import housekeeping, relay, sweep, webhook
 from feed.sources import registry
+from feed.store import checkpoints
 
 Task = Callable[[], Awaitable[None]]
 
@@ -33,6 +34,7 @@ async def _tail_logs() -> None:
 # Each runs on the server's event loop until it is cancelled, so it does blocking work in a thread.
 TASKS: dict[str, Task] = {
     "rush": rush.stand_by,
+    "checkpoints": checkpoints.run,
     "spool": _drain_spool,
     "logs": _tail_logs,
     "sweep": sweep.run,

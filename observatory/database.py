@@ -12,7 +12,7 @@ _PRAGMAS = {
     "journal_mode": "WAL",
     "synchronous": "NORMAL",
     "secure_delete": "ON",
-    "cache_size": -16_000,  # kilobytes, taken only as needed
+    "cache_size": -8_000,  # kilobytes, taken only as needed
     "wal_autocheckpoint": 8_000,  # pages; the same few are written again and again
     "journal_size_limit": 64 * 2**20,
 }

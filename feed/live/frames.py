@@ -127,16 +127,15 @@ class _Tick:
         return self._once(("header", session.pk), lambda: render_header(session))
 
     def _entries(self, sessions: Iterable[Session], since: int) -> list[str]:
-        return [self._entries_of(session, since) for session in sessions if session.revision > since]
-
-    def _entries_of(self, session: Session, since: int) -> str:
-        def render() -> str:
-            changed = changes.of_session(session, since)
-            if changed.too_many:
-                return f'<i data-reload="{session.pk}"></i>'
-            return Timeline(session).entries(changed.entries)
-
-        return self._once(("entries", session.pk, since), render)
+        changed = {("entries", each.pk, since): each for each in sessions if each.revision > since}
+        unrendered = {key: session for key, session in changed.items() if key not in self._rendered}
+        found = changes.of_sessions(list(unrendered.values()), since)
+        for key, session in unrendered.items():
+            if found[session.pk].too_many:
+                self._rendered[key] = f'<i data-reload="{session.pk}"></i>'
+            else:
+                self._rendered[key] = Timeline(session).entries(found[session.pk].entries)
+        return [self._rendered[key] for key in changed]
 
     def _once(self, key: object, render: Callable[[], str]) -> str:
         if key not in self._rendered:

@@ -6,7 +6,6 @@ so with Redis away pages are a little slower and miss nothing.
 
 import asyncio
 import secrets
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -36,22 +35,12 @@ async def run() -> None:
 
 
 async def _announce(client: "Redis", name: bytes) -> None:
-    written = asyncio.Event()
-    loop = asyncio.get_running_loop()
-
-    def note() -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(written.set)
-
-    writer.on_commit.append(note)
-    try:
+    with writer.commits() as committed:
         while True:
-            await written.wait()
-            written.clear()
+            await committed.wait()
+            committed.clear()
             await client.publish(_CHANNEL, name)
             await asyncio.sleep(TICK)
-    finally:
-        writer.on_commit.remove(note)
 
 
 async def _listen(client: "Redis", name: bytes) -> None:

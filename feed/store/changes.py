@@ -1,5 +1,6 @@
 """What has changed since a revision, for pages that are open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Q
@@ -59,23 +60,29 @@ def latest_sessions(count: int) -> list[Session]:
     return list(Session.objects.filter(has_activity=True).order_by("-last_event_at")[:count])
 
 
-def of_session(session: Session, since: int) -> Changes:
-    """The entries that changed. A chain comes with its changed rows only."""
-    changed = f"session_id = ? AND revision > ? LIMIT {MOST_CHANGES + 1}"
-    items = ITEMS.where(changed, session.pk, since)
-    agents = AGENTS.where(changed, session.pk, since)
-    if session.reset_revision > since or len(items) + len(agents) > MOST_CHANGES:
-        return Changes(too_many=True)
+def of_sessions(sessions: Sequence[Session], since: int) -> dict[int, Changes]:
+    """The entries that changed, by the session's row id. A chain comes with its changed rows only."""
+    found = {session.pk: Changes(too_many=session.reset_revision > since) for session in sessions}
+    if not (ids := [session_id for session_id, changes in found.items() if not changes.too_many]):
+        return found
+    changed = f"session_id IN ({sql.placeholders(len(ids))}) AND revision > ? LIMIT {MOST_CHANGES + 1}"
+    items = ITEMS.where(changed, *ids, since)
+    agents = AGENTS.where(changed, *ids, since)
+    if len(items) + len(agents) > MOST_CHANGES:
+        if len(sessions) == 1:
+            return {ids[0]: Changes(too_many=True)}
+        return {session.pk: of_sessions([session], since)[session.pk] for session in sessions}
 
     # A split leaves the calls before it as they were, but not their chain's header.
     openers = [item for item in items if item.position == 1 or item.spawns]
     shortened = [chain for item in openers if (chain := _chain_before(item))]
-    found = entries.assemble(items, shortened)
+    for entry in entries.assemble(items, shortened):
+        found[entry.item.session_id].entries.append(entry)
     for agent in agents:
         call = entries.spawning_call(agent)
         if call or agent.started_at is not None:
-            found.append(entries.subagent(agent, call))
-    return Changes(found)
+            found[agent.session_id].entries.append(entries.subagent(agent, call))
+    return found
 
 
 def _chain_before(head: ItemRow) -> int | None:

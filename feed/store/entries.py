@@ -99,11 +99,12 @@ def subagent(agent: AgentRow, spawning_call: ItemRow | None = None) -> Subagent:
     return Subagent(agent, Lane(agent.session_id, agent.key), spawning_call)
 
 
-def assemble(items: Collection[ItemRow], more_chains: Iterable[int] = ()) -> list[Entry]:
+def assemble(items: Collection[ItemRow], more_chains: Iterable[int] = ()) -> list[Text | Spawn | Chain]:
     """The entries that hold these items, in order. A chain's rows are those of its calls among them."""
     said = [item for item in items if item.kind in SHOWN_BETWEEN_CHAINS]
     texts = bodies.read((item.session_id, item.output) for item in said)
-    entries: list[Entry] = [Text(item, texts.get((item.session_id, item.output), "")) for item in said]
+    entries: list[Text | Spawn | Chain] = []
+    entries += [Text(item, texts.get((item.session_id, item.output), "")) for item in said]
     entries += [_spawn(item) for item in items if item.spawns]
 
     rows: dict[int, list[ItemRow]] = {chain: [] for chain in more_chains}

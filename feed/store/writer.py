@@ -1,7 +1,8 @@
 """The one write path. In a server, call it through `feed.store.queue.writes`."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.db import transaction
 
@@ -16,6 +17,24 @@ _SWEPT_AT_ONCE = 200  # sessions
 _REPRICED_AT_ONCE = 2_000  # responses
 
 on_commit: list[Callable[[], object]] = []
+
+
+@contextmanager
+def commits() -> Iterator[asyncio.Event]:
+    """An event of the running loop that is set after each commit."""
+    committed = asyncio.Event()
+    loop = asyncio.get_running_loop()
+
+    def note() -> None:
+        if not committed.is_set():
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(committed.set)
+
+    on_commit.append(note)
+    try:
+        yield committed
+    finally:
+        on_commit.remove(note)
 
 
 @contextmanager

@@ -92,13 +92,14 @@ async def _run(reading: "Import") -> _Tally:
 async def _stored(batches: "Iterator[Batch]") -> "AsyncIterator[Batch]":
     """Yields each batch once it is stored. The next is read meanwhile."""
     from feed.ingest.rush.process import rush
+    from feed.store import checkpoints
 
     def read() -> "Batch | None":
         if batch := next(batches, None):
             batch.scrub()
         return batch
 
-    helper = asyncio.create_task(rush.stand_by())
+    helpers = [asyncio.create_task(rush.stand_by()), asyncio.create_task(checkpoints.run())]
     try:
         batch = await asyncio.to_thread(read)
         while batch:
@@ -106,8 +107,9 @@ async def _stored(batches: "Iterator[Batch]") -> "AsyncIterator[Batch]":
             yield batch
             batch = following
     finally:
-        helper.cancel()
-        await asyncio.gather(helper, return_exceptions=True)
+        for helper in helpers:
+            helper.cancel()
+        await asyncio.gather(*helpers, return_exceptions=True)
 
 
 async def _store(batch: "Batch") -> None:

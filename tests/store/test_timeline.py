@@ -39,6 +39,10 @@ def outline(found):
     return [describe(entry) for entry in found]
 
 
+def changes_of(session, since):
+    return changes.of_sessions([session], since)[session.pk]
+
+
 def test_texts_and_subagents_end_chains_but_markers_do_not():
     session = stored(
         prompt(0, "Go"),
@@ -129,21 +133,21 @@ def test_a_window_takes_as_many_queries_in_a_long_session_as_in_a_short_one(monk
 
 def test_a_growing_chain_changes_by_its_header_and_one_row():
     since = stored(*calls(60)).revision
-    (chain,) = changes.of_session(stored(start(70, "next")), since).entries
+    (chain,) = changes_of(stored(start(70, "next")), since).entries
     assert len(chain.calls) == 61
     assert [row.client_id for row in chain.rows] == ["next"]
 
 
 def test_a_late_message_changes_both_halves_of_its_chain():
     since = stored(*calls(5)).revision
-    changed = changes.of_session(stored(says(2.5, "Late")), since).entries
+    changed = changes_of(stored(says(2.5, "Late")), since).entries
     assert outline(changed) == [("c0", 2), "Late", ("c2", 3)]
 
 
 def test_a_call_that_turns_out_to_spawn_leaves_its_chain():
     since = stored(*call(1, "a"), start(2, "skill", "Skill")).revision
     session = stored(event(Kind.AGENT, 3, agent_id="A", spawned_by="skill"), end(4, "x", agent_id="A"))
-    changed = outline(changes.of_session(session, since).entries)
+    changed = outline(changes_of(session, since).entries)
     assert ("a", 1) in changed
     assert {"skill": [{"A": []}]} in changed
 
@@ -151,12 +155,12 @@ def test_a_call_that_turns_out_to_spawn_leaves_its_chain():
 def test_a_flood_or_a_rebuild_is_too_much_to_send_piece_by_piece():
     since = stored(prompt(0)).revision
     session = stored(*calls(changes.MOST_CHANGES + 1))
-    assert changes.of_session(session, since).too_many
+    assert changes_of(session, since).too_many
 
     since = stored(says(999, "Done")).revision
-    assert changes.of_session(session, since) == changes.Changes()
+    assert changes_of(session, since) == changes.Changes()
     writer.rebuild("s1")
-    assert changes.of_session(Session.objects.get(), since).too_many
+    assert changes_of(Session.objects.get(), since).too_many
 
 
 def test_subagents_that_claim_to_have_spawned_each_other_do_not_hang_a_permalink():
@@ -167,3 +171,15 @@ def test_subagents_that_claim_to_have_spawned_each_other_do_not_hang_a_permalink
         event(Kind.AGENT, 3, agent_id="B", spawned_by="in-a"),
     )
     assert timeline.around(entries.find_call(session.pk, "in-a")).loaded
+
+
+def test_a_flood_in_one_session_leaves_the_changes_of_another_whole():
+    since = changes.revision()
+    writer.record(
+        [start(number, f"c{number}", session_id="flood") for number in range(changes.MOST_CHANGES + 1)]
+    )
+    writer.record([start(1, "a")])
+    calm, flood = Session.objects.get(key="s1"), Session.objects.get(key="flood")
+    found = changes.of_sessions([calm, flood], since)
+    assert found[flood.pk].too_many
+    assert [row.client_id for chain in found[calm.pk].entries for row in chain.rows] == ["a"]

@@ -81,12 +81,16 @@ class Rush:
     def depth(self) -> int:
         return self._link.depth if self._link else 0
 
+    @property
+    def is_writing(self) -> bool:
+        return bool(self._link and self._link.is_ready)
+
     async def store(self, job: Job) -> None:
         """As `writes.store`. The events are scrubbed, and `then` can be pickled and works in any process."""
         self._count(len(job.events))
         # SQLite keeps no queue of writers: the thread would wait for as long as the process has work.
         for _ in range(_MOST_PAUSES):
-            if not (writes.depth and self._link and self._link.is_ready):
+            if not (writes.depth and self.is_writing):
                 break
             await asyncio.sleep(_PAUSE_SECONDS)
         if self._link and self._link.is_ready:
