@@ -2,12 +2,14 @@
 
 import sys
 import tempfile
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
 import click
 
 from tests.benchmarks.harness import Bench
+from tests.services import Postgres
 
 # Modules of this package. Each has `run(bench)`, which yields `Result`s.
 BENCHMARKS = [
@@ -38,12 +40,18 @@ _VERDICTS = {True: "met", False: "MISSED", None: ""}
 @click.option("--scale", default=1.0, show_default=True, help="Multiplies every size and duration.")
 @click.option("--import-mb", type=int, help="Megabytes of transcripts to import. [default: 1024, scaled]")
 @click.option("--rounds", default=3, show_default=True, help="How many runs a median is taken from.")
-def main(names, program, scale, import_mb, rounds):
+@click.option(
+    "--postgres", is_flag=True, help="Use a PostgreSQL server, whose own CPU and memory are not counted."
+)
+def main(names, program, scale, import_mb, rounds, postgres):
     for name in names or BENCHMARKS:
         module = import_module(f"{__package__}.{name}")
         click.secho(f"\n{name}: {module.__doc__.splitlines()[0]}", bold=True)
-        with tempfile.TemporaryDirectory(prefix="observatory-bench-") as folder:
-            bench = Bench(program.absolute(), Path(folder), scale, rounds, import_mb)
+        with (
+            tempfile.TemporaryDirectory(prefix="observatory-bench-") as folder,
+            Postgres.running() if postgres else nullcontext() as database,
+        ):
+            bench = Bench(program.absolute(), Path(folder), scale, rounds, import_mb, database)
             for result in module.run(bench):
                 verdict = f"{_VERDICTS[result.met]}: {result.target}" if result.target else ""
                 click.echo(f"  {result.measure:<44} {result.figure:<44} {verdict}".rstrip())

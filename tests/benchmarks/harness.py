@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.server import Server, eventually, free_port
+from tests.services import Postgres
 
 
 class Result(NamedTuple):
@@ -32,12 +33,15 @@ class Bench:
     scale: float
     rounds: int
     import_mb: int | None
+    postgres: Postgres | None
 
     def scaled(self, count):
         return max(1, round(count * self.scale))
 
     def installation(self, **env):
         """The measured program with an empty home folder, not yet started."""
+        if self.postgres:
+            env["OBSERVATORY_DATABASE_URL"] = self.postgres.new_database()
         server = Server(Path(tempfile.mkdtemp(dir=self.folder)), **env)
         server.program = (str(self.program),)
         return server

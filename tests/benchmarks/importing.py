@@ -41,12 +41,13 @@ def run(bench):
         server.process.wait()
         database_mb = sum(path.stat().st_size for path in server.data.glob("*.sqlite3*")) / _MEGABYTE
     yield from _results("import", seconds, parsing, max(peaks), waits)
-    yield Result(
-        "Database",
-        f"{database_mb:,.0f} MB, {database_mb / size_mb:.2f} of the input",
-        "smaller than the input",
-        database_mb < size_mb,
-    )
+    if not bench.postgres:
+        yield Result(
+            "Database",
+            f"{database_mb:,.0f} MB, {database_mb / size_mb:.2f} of the input",
+            "smaller than the input",
+            database_mb < size_mb,
+        )
 
     oldest = next(iter(files))
     with bench.server(CLAUDE_CONFIG_DIR=str(projects.parent)) as server:
