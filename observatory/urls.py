@@ -4,6 +4,8 @@ from django.urls import include, path
 from observatory.ask.views import ask_page
 from observatory.connect import views as connect_views
 
+handler404 = "feed.views.not_found.not_found"
+
 urlpatterns = [
     path("ask", ask_page),
     path("sources", connect_views.sources),

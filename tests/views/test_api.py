@@ -69,6 +69,7 @@ def test_any_id_can_be_asked_for(client, key):
         ("/api/sessions?limit=1001", 400, "limit"),
         ("/api/sessions?limit=ten", 400, "limit"),
         ("/api/sessions?cursor=%00", 400, "cursor"),
+        ("/api/session", 404, "no route /api/session"),
         ("/api/sessions/none", 404, "no session"),
         ("/api/sessions/%00/calls", 404, "no session"),
     ],
@@ -93,3 +94,8 @@ def test_an_id_with_a_line_break_can_be_read_back(client):
     writer.record(call(1, "a", session_id="two\nlines"))
     assert client.get("/api/sessions/two%0Alines").json()["id"] == "two\nlines"
     assert len(client.get("/api/sessions/two%0Alines/calls").json()["calls"]) == 1
+
+
+def test_an_unknown_page_leads_back(client):
+    reply = client.get("/nowhere")
+    assert (reply.status_code, 'href="/sessions"' in reply.text) == (404, True)
