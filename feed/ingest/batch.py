@@ -1,7 +1,7 @@
 """What the readers hand on, and to whom."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, Self
 
 from feed.domain import clock
 from feed.domain.events import Channel, Event
@@ -29,6 +29,11 @@ class Batch:
     gone: list[str] = field(default_factory=list)  # files whose positions are no longer needed
     history: History | None = None
     _scrubbed: int = 0  # the first so many events
+
+    @classmethod
+    def large(cls) -> Self:
+        """Cheaper for each event, where live ones go ahead anyway or are the batch itself."""
+        return cls(max_events=450, max_bytes=2 * 1024 * 1024)
 
     @property
     def is_full(self) -> bool:

@@ -28,7 +28,7 @@ class Counts:
 class Import:
     def __init__(self, paths: Iterable[Path]) -> None:
         self.counts = Counts()
-        self._batch = _new_batch()
+        self._batch = Batch.large()
         self._files: dict[tuple[int, int], _File] = {}  # by identity: paths may overlap
         for path in paths:
             self._find(path.absolute())
@@ -62,7 +62,7 @@ class Import:
         while not position.version:
             if self._batch.is_full:
                 yield self._batch
-                self._batch = _new_batch()
+                self._batch = Batch.large()
             position = log_files.read_more(file.path, position, self._batch, growing=False)
             self.counts.bytes_done = done_before + position.offset
 
@@ -78,11 +78,6 @@ class Import:
     def _reject(self, file: _File, cause: str) -> None:
         self._batch.reject(log_files.name_of(file.path), "", cause)
         self.counts.failed |= file.named
-
-
-def _new_batch() -> Batch:
-    """Larger than the server's, whose live events go ahead of an import's anyway."""
-    return Batch(max_events=450, max_bytes=2 * 1024 * 1024)
 
 
 def _may_be_a_log(path: Path) -> bool:

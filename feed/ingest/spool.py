@@ -68,7 +68,7 @@ def _delete_and_read(delivered: list[Path], waiting: deque[_Payload]) -> tuple[B
 
 
 def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
-    batch, paths = Batch(), []
+    batch, paths = Batch.large(), []
     while waiting and not batch.is_full:
         payload = waiting.popleft()
         path = Path(payload.path)
