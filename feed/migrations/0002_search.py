@@ -8,6 +8,8 @@ STATEMENTS = {
     "sqlite": [
         "CREATE VIRTUAL TABLE feed_search USING fts5"
         "(text, files, tags, content='', columnsize=0, tokenize='ascii')",
+        # Each commit adds a small segment. Merging eight at a time, not four, rewrites each word less often.
+        "INSERT INTO feed_search (feed_search, rank) VALUES ('automerge', 8)",
         "CREATE VIRTUAL TABLE feed_search_words USING fts5vocab(feed_search, instance)",
     ],
     "postgresql": [

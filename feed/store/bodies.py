@@ -8,7 +8,7 @@ from feed.domain.digests import digest
 from feed.store import sql
 
 _PLAIN, _DEFLATED = b"p", b"z"
-_WORTH_COMPRESSING = 1024  # bytes
+_WORTH_COMPRESSING = 2048  # bytes
 
 
 def _pack(text: str) -> bytes:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from feed.store import sql
@@ -165,7 +166,7 @@ class Table(Generic[Row]):
         return sql.insert(self._insert, self.values(row)[1:])
 
     def differences(self, old: Sequence[Any], new: Sequence[Any]) -> dict[str, Any]:
-        return {name: now for name, was, now in zip(self.columns, old, new, strict=True) if was != now}
+        return dict(compress(zip(self.columns, new, strict=True), map(ne, old, new)))
 
     def update(self, row_id: int, changes: Mapping[str, Any]) -> None:
         """Only the changed columns are named, which spares the indexes on the others."""

@@ -126,10 +126,10 @@ class Workspace:
 
     def save(self) -> None:
         session = self.session
-        session.claims = orjson.dumps(self.claims, option=orjson.OPT_SORT_KEYS).decode()
-        if self.changes or self.agents or SESSIONS.values(session) != self._session_before:
-            session.revision = self.revision
-        if changed := SESSIONS.differences(self._session_before, SESSIONS.values(session)):
+        session.claims = orjson.dumps(self.claims).decode()
+        changed = SESSIONS.differences(self._session_before, SESSIONS.values(session))
+        if changed or self.changes or self.agents:
+            changed["revision"] = session.revision = self.revision
             SESSIONS.update(session.id, changed)
         self._session_before = SESSIONS.values(session)
         self.changes = {}

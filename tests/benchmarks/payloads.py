@@ -32,9 +32,9 @@ def encode(record):
     return json.dumps(record, separators=(",", ":")).encode()
 
 
-def _call(output_size):
+def _call(output_size, project=PROJECT):
     """A tool's name, its input, its output as the model reads it, and its result as hooks report it."""
-    path = f"{PROJECT}/src/{_random.choice(_WORDS[:300])}.py"
+    path = f"{project}/src/{_random.choice(_WORDS[:300])}.py"
     output = text(output_size)
     match _random.choices(["Bash", "Read", "Edit"], [4, 4, 2])[0]:
         case "Bash":
@@ -51,10 +51,11 @@ def _call(output_size):
 
 
 def _session_hooks(session_id):
+    worktree = f"{PROJECT}-{session_id[:8]}"
     common = {
         "session_id": session_id,
         "transcript_path": f"/home/dev/.claude/projects/-code-shop/{session_id}.jsonl",
-        "cwd": PROJECT,
+        "cwd": worktree,
         "permission_mode": "default",
         "model": MODEL,
     }
@@ -62,7 +63,7 @@ def _session_hooks(session_id):
         common["prompt_id"] = new_id()
         yield common | {"hook_event_name": "UserPromptSubmit", "prompt": text(200)}
         for _ in range(25):
-            name, arguments, _, result = _call(2100)
+            name, arguments, _, result = _call(2100, worktree)
             call = common | {"tool_name": name, "tool_input": arguments, "tool_use_id": f"toolu_{new_id()}"}
             yield call | {"hook_event_name": "PreToolUse"}
             yield call | {"hook_event_name": "PostToolUse", "tool_response": result, "duration_ms": 12}
@@ -70,7 +71,7 @@ def _session_hooks(session_id):
 
 
 def hooks(count, session_ids):
-    """Claude Code hook payloads, 1.5 KB on average, from sessions that take turns."""
+    """Claude Code hook payloads, 1.5 KB on average, from sessions that take turns, each in its own worktree."""
     sessions = itertools.cycle([_session_hooks(session_id) for session_id in session_ids])
     return [encode(next(session)) for session in itertools.islice(sessions, count)]
 
