@@ -31,7 +31,7 @@ def folder(data_folder: Path) -> Path:
 async def drain(spool: Path, sink: Sink) -> None:
     """Runs until it is cancelled."""
     spool.mkdir(mode=0o700, exist_ok=True)
-    async for _ in folders.changes([spool], settle_ms=15, look_again_seconds=1):
+    async for _ in folders.changes([spool], settle_ms=25, look_again_seconds=1):
         waiting = await asyncio.to_thread(_waiting, spool)
         if not waiting:
             continue

@@ -15,7 +15,7 @@ from feed.store.queue import StoreUnavailable
 
 logger = logging.getLogger(__name__)
 
-_PAUSE_SECONDS = 5
+_PAUSE_SECONDS = 10
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from feed.store import lookups, writer
 from feed.store.queue import StoreUnavailable, writes
 
 # An event that arrives late can set an earlier deadline, and timers stop while a laptop sleeps.
-_LONGEST_SLEEP_SECONDS = 5
+_LONGEST_SLEEP_SECONDS = 10
 _SHORTEST_SLEEP_SECONDS = 0.2
 
 

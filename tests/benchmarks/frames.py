@@ -5,6 +5,7 @@ import json
 import re
 import time
 from contextlib import AsyncExitStack
+from itertools import pairwise
 
 from websockets.asyncio.client import connect
 
@@ -76,7 +77,12 @@ async def broadcast(port, bodies, rate):
     calls_in = {message: _CALL.findall(message) for message in distinct}
     delays = []
     for arrivals in viewers:
-        first_seen = {call: at for at, message in reversed(arrivals) for call in calls_in[message]}
+        # A long frame comes as several messages, and may be cut in the middle of an id.
+        first_seen = {
+            call: at
+            for (_, before), (at, message) in reversed(list(pairwise([(0, b""), *arrivals])))
+            for call in calls_in[message] + _CALL.findall(before[-100:] + message[:100])
+        }
         delays += [(first_seen[call] - due) * 1000 for call, due in due_at.items() if call in first_seen]
     return delays, len(due_at) * VIEWERS - len(delays)
 
