@@ -71,7 +71,7 @@ def _session_hooks(session_id):
 
 
 def hooks(count, session_ids):
-    """Claude Code hook payloads, 1.5 KB on average, from sessions that take turns, each in its own worktree."""
+    """Claude Code hook payloads, 1.5 KB on average, from sessions in separate worktrees, in turn."""
     sessions = itertools.cycle([_session_hooks(session_id) for session_id in session_ids])
     return [encode(next(session)) for session in itertools.islice(sessions, count)]
 
