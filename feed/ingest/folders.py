@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from contextlib import aclosing, suppress
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
@@ -34,7 +34,7 @@ def walk(top: str, on_error: Callable[[str, OSError], None]) -> Iterator[tuple[s
 
 async def changes(
     folders: Iterable[Path], *, settle_ms: int, look_again_seconds: float
-) -> AsyncIterator[set[str] | None]:
+) -> AsyncGenerator[set[str] | None, None]:
     """Yields the paths that changed under `folders`, which need not exist yet.
 
     None means that anything may have changed. It comes first, whenever a folder appears, and now and then

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import deque
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,20 +31,23 @@ def folder(data_folder: Path) -> Path:
 async def drain(spool: Path, sink: Sink) -> None:
     """Runs until it is cancelled."""
     spool.mkdir(mode=0o700, exist_ok=True)
-    async for _ in folders.changes([spool], settle_ms=25, look_again_seconds=1):
-        waiting = await asyncio.to_thread(_waiting, spool)
-        if not waiting:
-            continue
-        batch, paths = await asyncio.to_thread(_read_batch, waiting)
-        delivered: list[Path] = []
-        while waiting:
-            # The disk and the reading are busy with other batches while this one is stored.
-            _, following = await asyncio.gather(
-                sink.deliver(batch), asyncio.to_thread(_delete_and_read, delivered, waiting)
-            )
-            delivered, (batch, paths) = paths, following
-        await sink.deliver(batch)
-        await asyncio.to_thread(_delete, delivered + paths)
+    async with aclosing(folders.changes([spool], settle_ms=25, look_again_seconds=1)) as notices:
+        async for _ in notices:
+            if waiting := await asyncio.to_thread(_waiting, spool):
+                await _deliver(waiting, sink)
+
+
+async def _deliver(waiting: deque[_Payload], sink: Sink) -> None:
+    batch, paths = await asyncio.to_thread(_read_batch, waiting)
+    delivered: list[Path] = []
+    while waiting:
+        # The disk and the reading are busy with other batches while this one is stored.
+        _, following = await asyncio.gather(
+            sink.deliver(batch), asyncio.to_thread(_delete_and_read, delivered, waiting)
+        )
+        delivered, (batch, paths) = paths, following
+    await sink.deliver(batch)
+    await asyncio.to_thread(_delete, delivered + paths)
 
 
 def _waiting(spool: Path) -> deque[_Payload]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import aclosing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -56,12 +57,13 @@ class _Tailer:
 
     async def watch(self) -> None:
         notices = folders.changes(self._folders, settle_ms=50, look_again_seconds=_LOOK_AGAIN_SECONDS)
-        async for paths in notices:
-            if paths is None:
-                self._must_scan = True
-            else:
-                self._notices |= paths
-            self._wake.set()
+        async with aclosing(notices):
+            async for paths in notices:
+                if paths is None:
+                    self._must_scan = True
+                else:
+                    self._notices |= paths
+                self._wake.set()
 
     async def work(self) -> None:
         while True:

@@ -1,5 +1,7 @@
 import asyncio
+import gc
 from contextlib import aclosing
+from types import AsyncGeneratorType
 
 import pytest
 
@@ -8,6 +10,7 @@ from observatory.gateway import upstreams
 from observatory.gateway.completion import stream_completion
 from observatory.gateway.config import Config
 from observatory.gateway.errors import GatewayError
+from observatory.gateway.parts import Api
 from tests.upstream import HANG, Upstream, answers, call, says
 
 
@@ -50,3 +53,19 @@ def test_closing_the_stream_cancels_the_upstream():
     with Upstream() as upstream:
         upstream.script(says("Hello", HANG))
         assert complete(upstream, limit=1) == ["Hello"]
+
+
+def test_a_reply_that_is_left_early_leaves_nothing_half_read():
+    """The garbage collector would close it on another thread, and race with the event loop."""
+
+    async def leave_early(upstream):
+        async with aclosing(await upstreams.connect(Config(upstream.url))) as connected:
+            async with connected.open(Api.CHAT, {"model": "m", "messages": [], "stream": True}, {}) as reply:
+                await anext(reply.batches)
+            generators = [each for each in gc.get_objects() if type(each) is AsyncGeneratorType]
+            return {generator.__qualname__ for generator in generators if generator.ag_frame}
+
+    with Upstream() as upstream:
+        upstream.script(says("Hello", HANG))
+        half_read = asyncio.run(leave_early(upstream))
+    assert not half_read & {"HttpUpstream._batches", "Response.aiter_bytes", "BoundAsyncStream.__aiter__"}

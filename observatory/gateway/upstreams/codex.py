@@ -5,8 +5,8 @@ answered: the turn is interrupted instead, and the client's next request brings 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
 
 from observatory.gateway import errors, wire
 from observatory.gateway.parts import Api, Part
@@ -72,7 +72,8 @@ class CodexUpstream:
         starting = asyncio.create_task(turn.start(translated))
         try:
             await asyncio.shield(starting)
-            yield Reply(turn.batches(CodexReader(api, translated, turn.model)))
+            async with aclosing(turn.batches(CodexReader(api, translated, turn.model))) as batches:
+                yield Reply(batches)
         finally:
             cleanup = asyncio.create_task(turn.discard(starting))
             self._cleanups.add(cleanup)
@@ -124,7 +125,7 @@ class _Turn:
         await ask("thread/inject_items", {"threadId": self._thread_id, "items": request.history})
         self._turn_id = (await ask("turn/start", {"threadId": self._thread_id, **request.turn}))["turn"]["id"]
 
-    async def batches(self, reader: CodexReader) -> AsyncIterator[list[Part]]:
+    async def batches(self, reader: CodexReader) -> AsyncGenerator[list[Part]]:
         yield reader.opening()
         while not reader.done:
             try:

@@ -50,10 +50,11 @@ class HttpUpstream:
             response = await self._post(api, to_chat.chat_request(request), sent)
         reader = ChatReader() if api is Api.CHAT else ResponsesReader()
         parser = EventParser()
-        async with aclosing(response):
-            chunks = response.aiter_bytes()
-            passed = _passed_headers(response)
-            yield Reply(self._batches(chunks, parser, reader, sent, passed), passed)
+        passed = _passed_headers(response)
+        # A generator left half read would be closed by the garbage collector, on whichever thread it runs.
+        async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+            async with aclosing(self._batches(chunks, parser, reader, sent, passed)) as batches:
+                yield Reply(batches, passed)
             if parser.done or reader.done:
                 await _drain(chunks)
 
@@ -111,7 +112,7 @@ class HttpUpstream:
         reader: ChatReader | ResponsesReader,
         headers: dict[str, str],
         passed: errors.Headers,
-    ) -> AsyncIterator[list[Part]]:
+    ) -> AsyncGenerator[list[Part]]:
         batch: list[Part] = []
         try:
             with self._transport_errors():
