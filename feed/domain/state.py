@@ -1,7 +1,7 @@
 """A session's state, by evidence and by the clock."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from feed.domain.clock import DAY, MINUTE
@@ -10,6 +10,7 @@ from feed.domain.items import ItemKind
 STALLS_AFTER = 5 * MINUTE  # of silence
 TIMEOUT_GRACE = MINUTE  # after a running command's own timeout
 EXPIRES_AFTER = DAY  # a wait lapses, and a silent session counts as ended
+CLOCK_SKEW = 5 * MINUTE  # how far ahead of ours a client's clock is believed
 
 
 class State(StrEnum):
@@ -59,11 +60,17 @@ class Verdict:
     wait: Wait | None = None
 
 
+def believed(at: int, now: int) -> int:
+    """An event from the future counts from its arrival, or its session could never fall silent."""
+    return now if at > now + CLOCK_SKEW else at
+
+
 def has_expired(last_event_at: int, now: int) -> bool:
     return now >= last_event_at + EXPIRES_AFTER
 
 
 def judge(evidence: Evidence, now: int) -> Verdict:
+    evidence = _without_the_future(evidence)
     if ItemKind.SESSION_END in evidence.closing_kinds:
         return Verdict(State.ENDED, evidence.closed_at)
 
@@ -84,3 +91,16 @@ def judge(evidence: Evidence, now: int) -> Verdict:
     if now >= stalls_at:
         return Verdict(State.STALLED, stalls_at, expires_at)
     return Verdict(State.WORKING, evidence.turn_started_at, min(stalls_at, expires_at))
+
+
+def _without_the_future(evidence: Evidence) -> Evidence:
+    """Items keep the times that their client gave. Only `last_event_at` is one that is `believed`."""
+    latest = evidence.last_event_at
+    if max(evidence.closed_at, evidence.turn_started_at, *(wait.since for wait in evidence.waits)) <= latest:
+        return evidence
+    return replace(
+        evidence,
+        closed_at=min(evidence.closed_at, latest),
+        turn_started_at=min(evidence.turn_started_at, latest),
+        waits=[replace(wait, since=min(wait.since, latest)) for wait in evidence.waits],
+    )
