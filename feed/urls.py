@@ -1,19 +1,33 @@
-from django.urls import URLPattern, path, re_path
+from django.urls import URLPattern, path, re_path, register_converter
 
+from feed.domain import addresses
 from feed.views import api, deletion, downloads, fragments, live, search, sessions, usage
 from feed.views.board import dismiss
 from feed.views.changes import changes_view
 from feed.views.event_schema import event_schema
 from feed.views.icon import count_icon
 
+
+class SessionKey:
+    regex = r"[\s\S]+"  # an id may hold slashes and line ends
+
+    def to_python(self, value: str) -> str:
+        return addresses.session_key(value)
+
+    def to_url(self, value: str) -> str:
+        return addresses.segment(value)
+
+
+register_converter(SessionKey, "session")
+
 urlpatterns: list[URLPattern] = [
     path("api/sessions", api.sessions),
-    re_path(r"^api/sessions/(?P<key>[\s\S]+)/calls\Z", api.calls),
-    re_path(r"^api/sessions/(?P<key>[\s\S]+)\Z", api.session),
+    path("api/sessions/<session:key>/calls", api.calls),
+    path("api/sessions/<session:key>", api.session),
     path("", live.overview),
-    re_path(r"^sessions/(?P<key>[\s\S]+)\Z", live.session_feed),
-    re_path(r"^changes/(?P<key>[^\0]+)\Z", changes_view),
-    re_path(r"^dismiss/(?P<key>[^\0]+)\Z", dismiss),
+    path("sessions/<session:key>", live.session_feed),
+    path("changes/<session:key>", changes_view),
+    path("dismiss/<session:key>", dismiss),
     re_path(r"^icon/(?P<count>[0-9]{1,2})\.svg\Z", count_icon),
     re_path(r"^feed/lanes/(?P<session_id>[0-9]{1,18})\Z", fragments.lane),
     re_path(r"^feed/chains/(?P<chain_id>[0-9]{1,18})\Z", fragments.chain),
@@ -24,6 +38,6 @@ urlpatterns: list[URLPattern] = [
     path("sessions", sessions.sessions_page),
     path("usage", usage.usage_page),
     path("usage.csv", usage.usage_download),
-    re_path(r"^export/(?P<key>[^\0]+)\Z", downloads.export_session),
-    re_path(r"^delete/(?P<key>[^\0]+)\Z", deletion.delete_session),
+    path("export/<session:key>", downloads.export_session),
+    path("delete/<session:key>", deletion.delete_session),
 ]

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 import orjson
+from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
@@ -66,6 +67,10 @@ def _session(key: str) -> Session:
     raise ApiError("there is no session with this id", 404)
 
 
+def _sent_path(request: HttpRequest) -> bytes:
+    return request.scope.get("raw_path", b"") if isinstance(request, ASGIRequest) else b""
+
+
 @json_view
 def sessions(request: HttpRequest) -> Json:
     limit = limit_of(request)
@@ -81,6 +86,9 @@ def session(request: HttpRequest, key: str) -> Json:
 
 @json_view
 def calls(request: HttpRequest, key: str) -> Json:
+    # Routes see the decoded path, in which an id that ends in "/calls" looks like this route.
+    if _sent_path(request).endswith((b"%2Fcalls", b"%2fcalls")):
+        return session_json([_session(request.path_info.removeprefix("/api/sessions/"))])[0]
     limit = limit_of(request)
     rows = listing.calls(_session(key), _position_of(request), limit + 1)
     following = f"{rows[limit - 1].at}_{rows[limit - 1].pk}" if len(rows) > limit else None

@@ -1,15 +1,16 @@
 """The Changes view: a session's diffs by file. Whatever is past the first few loads on demand."""
 
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from feed.store import diffs
+from feed.domain import addresses, tools
+from feed.store import diffs, lookups
 from feed.store.models import Session
-from feed.views import live, require
+from feed.views import live
 
 FILES_A_PAGE = 100
 FILES_OPEN = 8
@@ -19,7 +20,9 @@ _MOST_LINES = 300  # of one diff; its call has the rest
 
 @require_safe
 def changes_view(request: HttpRequest, key: str) -> HttpResponse:
-    session = require.session(key)
+    session = lookups.find_session(key)
+    if session is None:
+        return live.session_feed(request, key)  # which says so, also to a page that had it open
     if "offset" not in request.GET:
         return live.respond(request, session, render_to_string("board/_changes.html", _files(session, 0)))
     offset = request.GET["offset"]
@@ -33,7 +36,7 @@ def changes_view(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _url(session: Session, **query: str | int) -> str:
-    return f"/changes/{quote(session.key, safe='')}?{urlencode(query)}"
+    return f"/changes/{addresses.segment(session.key)}?{urlencode(query)}"
 
 
 def _files(session: Session, offset: int) -> dict[str, Any]:
@@ -41,7 +44,7 @@ def _files(session: Session, offset: int) -> dict[str, Any]:
     files = [
         {
             "totals": file,
-            "name": file.path.removeprefix(f"{session.cwd}/") if session.cwd else file.path,
+            "name": tools.relative(file.path, session.cwd),
             "url": _url(session, file=file.path, offset=0),
             "page": _edits(session, file.path, 0) if place < FILES_OPEN else None,
         }

@@ -99,3 +99,16 @@ def test_an_id_with_a_line_break_can_be_read_back(client):
 def test_an_unknown_page_leads_back(client):
     reply = client.get("/nowhere")
     assert (reply.status_code, 'href="/sessions"' in reply.text) == (404, True)
+
+
+def test_ids_that_look_like_parts_of_a_path_name_their_own_sessions(server):
+    segments = {"run": "run", "run/calls": "run%2Fcalls", ".": ".~", "..": "..~", "..~": "..~~"}
+    records = [
+        {"type": "tool_call", "session_id": key, "id": "a", "tool_name": "Read", "status": "success"}
+        for key in segments
+    ]
+    server.http.post("/api/events", json=records).raise_for_status()
+    for key, segment in segments.items():
+        assert server.http.get(f"/api/sessions/{segment}").json()["id"] == key
+        [found] = server.http.get(f"/api/sessions/{segment}/calls").json()["calls"]
+        assert found["session_id"] == key
