@@ -92,14 +92,14 @@ def records(record: Record, name: str) -> list[Record]:
 def integer(record: Record, name: str) -> int | None:
     """A count or a duration, written as a number or as text. Never negative or absurdly large."""
     value = record.get(name)
+    if type(value) is int:
+        return value if 0 <= value <= LARGEST_COUNT else None
     if isinstance(value, str):
         try:
             value = float(value)
         except ValueError:
             return None
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return round(value) if 0 <= value <= LARGEST_COUNT else None
+    return round(value) if isinstance(value, float) and 0 <= value <= LARGEST_COUNT else None
 
 
 def count(record: Record, name: str) -> int:

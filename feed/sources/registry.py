@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from feed.domain.events import Event
-from feed.sources import claude_code, native
+from feed.sources import native
 from feed.sources.base import LogFormat, Record
+from feed.sources.claude_code import hooks as claude_code_hooks
+from feed.sources.claude_code import subagent_meta, transcript
 from feed.sources.codex import hooks as codex_hooks
 from feed.sources.codex import rollout
 from feed.sources.gemini_cli import chat
@@ -23,15 +25,15 @@ LABELS = {
 }
 
 HOOKS: dict[str, Callable[[Record, int], list[Event]]] = {
-    "claude-code": claude_code.read_hook,
+    "claude-code": claude_code_hooks.read,
     "codex": codex_hooks.read,
     "gemini-cli": gemini_hooks.read,
 }
 
 _FORMATS: list[LogFormat] = [
     native.LOG,
-    claude_code.TRANSCRIPT,
-    claude_code.SUBAGENT_META,
+    transcript.LOG,
+    subagent_meta.LOG,
     rollout.LOG,
     chat.LOG,
 ]

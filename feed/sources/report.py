@@ -1,29 +1,46 @@
 """Collects the events of one record, which share their origin."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from feed.domain.events import Channel, Event, Kind
+from feed.sources.base import Record, as_record, required
 
 
 class Report:
     """Each event is a microsecond after the one before, since time alone orders the feed."""
 
-    __slots__ = ("at", "events", "shared")
+    __slots__ = ("_origin", "_shared", "agent_id", "at", "events", "turn_id")
 
     def __init__(self, source: str, channel: Channel, session_id: str, at: int, **shared: Any) -> None:
         self.at = at
-        self.shared = {"source": source, "channel": channel, "session_id": session_id, **shared}
+        self.agent_id: str = shared.get("agent_id", "")
+        self.turn_id: str = shared.get("turn_id", "")
         self.events: list[Event] = []
+        self._origin = (source, channel, session_id)
+        self._shared = shared
 
-    @property
-    def agent_id(self) -> str:
-        return self.shared.get("agent_id") or ""
-
-    @property
-    def turn_id(self) -> str:
-        return self.shared.get("turn_id") or ""
-
-    def add(self, kind: Kind, **fields: Any) -> None:
-        """`fields` may override the shared ones, and the time."""
-        self.events.append(Event(kind, **{"at": self.at, **self.shared, **fields}))
+    def add(self, kind: Kind, at: int | None = None, **fields: Any) -> None:
+        """`fields` may override the shared ones."""
+        self.events.append(Event(kind, *self._origin, at or self.at, **self._shared | fields))
         self.at += 1
+
+
+HookReader = Callable[[Report, Record], None]
+
+
+def read_hook(
+    payload: Record, at: int, begin: Callable[[Record, int], Report], readers: Mapping[str, HookReader]
+) -> list[Event]:
+    """`begin` reads what all of a client's payloads have in common. An unknown event is ignored."""
+    reader = readers.get(required(as_record(payload, "a hook payload"), "hook_event_name"))
+    if reader is None:
+        return []
+    report = begin(payload, at)
+    reader(report, payload)
+    return report.events
+
+
+def marker(kind: Kind) -> HookReader:
+    """For a hook that says nothing but that it happened."""
+    return lambda report, payload: report.add(kind)

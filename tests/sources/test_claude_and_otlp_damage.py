@@ -11,7 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from feed.sources import otlp, registry
 from feed.sources.base import BadRecord, LogFile
-from feed.sources.claude_code import read_hook
+from feed.sources.claude_code.hooks import read as read_hook
 from feed.store import writer
 from tests.sources import claude_runs as runs
 from tests.sources.claude_runs import CLAUDE_RUNS, FRAMEWORK_RUNS, RECORDED_AT

@@ -2,7 +2,8 @@ import pytest
 
 from feed.domain.events import Kind, Status
 from feed.sources.base import BadRecord
-from feed.sources.claude_code import EVENTS, read_hook
+from feed.sources.claude_code.hooks import EVENTS
+from feed.sources.claude_code.hooks import read as read_hook
 from feed.store import writer
 from tests.events import at
 from tests.sources import claude_runs as runs

@@ -7,7 +7,7 @@ from feed.domain import clock
 from feed.domain.events import Kind, Status, Tokens
 from feed.sources import registry
 from feed.sources.base import BadRecord
-from feed.sources.claude_code import read_hook
+from feed.sources.claude_code.hooks import read as read_hook
 from feed.store import writer
 from tests.events import at
 from tests.sources import claude_runs as runs
@@ -165,6 +165,11 @@ def test_a_title_that_a_person_chose_stays():
         {"type": "custom-title", "customTitle": "Tax bug", "sessionId": "s1"},
     ]
     assert [event.title for event in read(user("Go"), *titles, titles[0])[1:]] == ["Fix the cart", "Tax bug"]
+
+
+def test_a_title_is_told_again_only_when_it_changes():
+    titles = [{"type": "ai-title", "aiTitle": title, "sessionId": "s1"} for title in "AABBA"]
+    assert [event.title for event in read(user("Go"), *titles)[1:]] == ["A", "B", "A"]
 
 
 def test_the_clients_own_helpers_cost_tokens_but_are_no_subagents():

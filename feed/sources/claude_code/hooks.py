@@ -1,11 +1,8 @@
 """Claude Code's hook payloads. They carry no time, so each takes that of its arrival."""
 
-from collections.abc import Callable
-
 from feed.domain.events import Channel, Event, Kind, Status
 from feed.sources.base import (
     Record,
-    as_record,
     content_text,
     integer,
     mapping,
@@ -14,20 +11,20 @@ from feed.sources.base import (
     string,
     tool_input,
 )
-from feed.sources.claude_code import prompts, results
-from feed.sources.report import Report
+from feed.sources.claude_code import SOURCE, prompts, results
+from feed.sources.report import HookReader, Report, marker, read_hook
 
 _ASKING_NOTIFICATIONS = ("permission_prompt", "elicitation_dialog")
 
 
-def read_hook(payload: Record, at: int) -> list[Event]:
-    payload = as_record(payload, "a hook payload")
-    reader = _READERS.get(required(payload, "hook_event_name"))
-    if reader is None:
-        return []
+def read(payload: Record, at: int) -> list[Event]:
+    return read_hook(payload, at, _begin, _READERS)
+
+
+def _begin(payload: Record, at: int) -> Report:
     agent_id = string(payload, "agent_id")
-    report = Report(
-        prompts.SOURCE,
+    return Report(
+        SOURCE,
         Channel.HOOK,
         required(payload, "session_id"),
         at,
@@ -39,8 +36,6 @@ def read_hook(payload: Record, at: int) -> list[Event]:
         model=string(payload, "model"),
         context_window=integer(mapping(payload, "context_window"), "context_window_size"),
     )
-    reader(report, payload)
-    return report.events
 
 
 def _session_start(report: Report, payload: Record) -> None:
@@ -48,10 +43,6 @@ def _session_start(report: Report, payload: Record) -> None:
         report.add(Kind.SESSION_START)
     elif report.turn_id:  # without it, the transcript's notice would be shown beside this one
         report.add(Kind.NOTICE, id=prompts.compaction_id(report.turn_id), text=prompts.COMPACTED)
-
-
-def _session_end(report: Report, payload: Record) -> None:
-    report.add(Kind.SESSION_END)
 
 
 def _prompt(report: Report, payload: Record) -> None:
@@ -165,9 +156,9 @@ def _subagent_stop(report: Report, payload: Record) -> None:
         report.add(Kind.TURN_END)
 
 
-_READERS: dict[str, Callable[[Report, Record], None]] = {
+_READERS: dict[str, HookReader] = {
     "SessionStart": _session_start,
-    "SessionEnd": _session_end,
+    "SessionEnd": marker(Kind.SESSION_END),
     "UserPromptSubmit": _prompt,
     "PreToolUse": _call_start,
     "PostToolUse": _call_success,

@@ -3,7 +3,6 @@
 from feed.domain.events import Kind
 from feed.sources.report import Report
 
-SOURCE = "claude-code"
 COMPACTED = "Conversation compacted"
 
 _TASK_NOTIFICATION = "<task-notification>"

@@ -12,7 +12,7 @@ INVALID_CALL = "<tool_use_error>"
 _NO_OUTPUT = "(Bash completed with no output)"
 _LAUNCHED = "Started in the background."
 # These results hold whole files. The edit itself is in the call's input.
-_FILE_COPIES = ("originalFile", "originalFileContents", "structuredPatch", "original_file")
+_FILE_COPIES = frozenset({"originalFile", "originalFileContents", "structuredPatch", "original_file"})
 
 
 def seen_by_model(content: Any) -> str:
@@ -31,7 +31,7 @@ def from_response(response: Any) -> str | None:
         return None if response is None else content_text(response)
     if "stdout" in response:
         return _terminal_text(response)
-    if any(name in response for name in _FILE_COPIES):
+    if not _FILE_COPIES.isdisjoint(response):
         return None
     if "agentId" in response:
         return subagent_answer(response)
@@ -81,4 +81,4 @@ def _file_text(file: Record, kind: str) -> str:
     if not isinstance(content, str):
         return f"[{kind or 'file'}]"
     lines = enumerate(content.split("\n"), integer(file, "startLine") or 1)
-    return "\n".join(f"{number}\t{line}" for number, line in lines)
+    return "\n".join([f"{number}\t{line}" for number, line in lines])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from feed.domain.events import Channel, Event, Kind
 from feed.sources.base import BadRecord, LogFile, LogFormat, Record, State, as_record, string
-from feed.sources.claude_code.prompts import SOURCE
+from feed.sources.claude_code import SOURCE
 
 _PREFIX, _SUFFIX = "agent-", ".meta.json"
 
@@ -34,4 +34,4 @@ def _read(state: State, record: Record, file: LogFile) -> tuple[State, list[Even
     return state, [event]
 
 
-SUBAGENT_META = LogFormat("claude-code-subagent-meta", SOURCE, _recognises, _read)
+LOG = LogFormat("claude-code-subagent-meta", SOURCE, _recognises, _read)

@@ -1,24 +1,11 @@
 """Codex's hook payloads."""
 
 import re
-from collections.abc import Callable
 
 from feed.domain.events import Channel, Event, Kind, Status
-from feed.sources.base import Record, as_record, content_text, mapping, required, string, tool_input
+from feed.sources.base import Record, content_text, mapping, required, string, tool_input
 from feed.sources.codex import SOURCE, results
-
-EVENTS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "PostToolUse",
-    "SubagentStart",
-    "SubagentStop",
-    "Stop",
-    "Interrupt",
-    "SessionEnd",
-)
+from feed.sources.report import HookReader, Report, marker, read_hook
 
 _SHELL = "exec_command"
 # A hook joins a tool's namespace to its name with nothing between them.
@@ -26,108 +13,99 @@ _NAMESPACE = re.compile(r"^(?:collaboration|multi_agent_v1)(?=[a-z])|^clock(?=sl
 
 
 def read(payload: Record, at: int) -> list[Event]:
-    payload = as_record(payload, "the hook payload")
-    reader = _READERS.get(required(payload, "hook_event_name"))
-    if reader is None:
-        return []
-    common = Event(
-        kind=Kind.SESSION,
-        source=SOURCE,
-        channel=Channel.HOOK,
-        session_id=required(payload, "session_id"),
-        at=at,
+    return read_hook(payload, at, _begin, _READERS)
+
+
+def _begin(payload: Record, at: int) -> Report:
+    return Report(
+        SOURCE,
+        Channel.HOOK,
+        required(payload, "session_id"),
+        at,
         agent_id=string(payload, "agent_id"),
         turn_id=string(payload, "turn_id"),
         cwd=string(payload, "cwd"),
         model=string(payload, "model"),
     )
-    return reader(common, payload)
 
 
-def _session_start(common: Event, payload: Record) -> list[Event]:
-    # After a compaction it fires in the middle of a turn.
-    return [] if payload.get("source") == "compact" else [common._replace(kind=Kind.SESSION_START)]
+def _session_start(report: Report, payload: Record) -> None:
+    if payload.get("source") != "compact":  # which fires in the middle of a turn
+        report.add(Kind.SESSION_START)
 
 
-def _session_end(common: Event, payload: Record) -> list[Event]:
-    return [common._replace(kind=Kind.SESSION_END)]
-
-
-def _prompt(common: Event, payload: Record) -> list[Event]:
+def _prompt(report: Report, payload: Record) -> None:
     text = string(payload, "prompt")
-    if common.agent_id or not text.strip():
-        return [common._replace(kind=Kind.TURN_START, id=common.turn_id)]
-    return [common._replace(kind=Kind.PROMPT, text=text)]
+    if report.agent_id or not text.strip():
+        report.add(Kind.TURN_START, id=report.turn_id)
+    else:
+        report.add(Kind.PROMPT, text=text)
 
 
-def _about_tool(common: Event, kind: Kind, payload: Record) -> Event:
-    """The tool is named as in the rollout, so that a call keeps its name when that is read."""
+def _tool(payload: Record) -> Record:
+    """It is named as in the rollout, so that a call keeps its name when that is read."""
     name = required(payload, "tool_name")
-    return common._replace(
-        kind=kind,
-        id="" if kind is Kind.PERMISSION else required(payload, "tool_use_id"),
-        tool_name=_SHELL if name == "Bash" else _NAMESPACE.sub("", name),
-        input=tool_input(payload.get("tool_input")),
-    )
+    return {
+        "tool_name": _SHELL if name == "Bash" else _NAMESPACE.sub("", name),
+        "input": tool_input(payload.get("tool_input")),
+    }
 
 
-def _before_tool(common: Event, payload: Record) -> list[Event]:
-    return [_about_tool(common, Kind.CALL_START, payload)]
+def _before_tool(report: Report, payload: Record) -> None:
+    report.add(Kind.CALL_START, **_tool(payload), id=required(payload, "tool_use_id"))
 
 
-def _permission(common: Event, payload: Record) -> list[Event]:
-    return [_about_tool(common, Kind.PERMISSION, payload)]
+def _permission(report: Report, payload: Record) -> None:
+    report.add(Kind.PERMISSION, **_tool(payload))
 
 
-def _after_tool(common: Event, payload: Record) -> list[Event]:
-    call = _about_tool(common, Kind.CALL_END, payload)
-    response = payload.get("tool_response")
-    if call.tool_name == _SHELL:  # the bare output, with no exit code
-        result = results.Result(Status.UNKNOWN, content_text(response))
-    elif isinstance(response, dict) and isinstance(response.get("content"), list):
-        result = results.mcp_result(response)
-    elif call.tool_name == "apply_patch":
-        result = results.read(call.tool_name, response)
-    else:  # any other tool fires this hook only when it has worked
-        result = results.Result(Status.SUCCESS, content_text(response))
-    events = [call._replace(status=result.status, output=result.output)]
-    if agent_id := results.spawned_agent(call.tool_name, result):
-        events.append(
-            common._replace(kind=Kind.AGENT, agent_id=agent_id, spawned_by=call.id, background=True)
-        )
-    return events
+def _after_tool(report: Report, payload: Record) -> None:
+    tool, call_id = _tool(payload), required(payload, "tool_use_id")
+    result = _result(tool["tool_name"], payload.get("tool_response"))
+    report.add(Kind.CALL_END, id=call_id, status=result.status, output=result.output, **tool)
+    if agent_id := results.spawned_agent(tool["tool_name"], result):
+        report.add(Kind.AGENT, agent_id=agent_id, spawned_by=call_id, background=True)
 
 
-def _subagent_start(common: Event, payload: Record) -> list[Event]:
-    agent = common._replace(agent_id=required(payload, "agent_id"))
-    return [
-        agent._replace(kind=Kind.AGENT, agent_type=string(payload, "agent_type"), background=True),
-        agent._replace(kind=Kind.TURN_START, id=common.turn_id),
-    ]
+def _result(tool_name: str, response: object) -> results.Result:
+    if tool_name == _SHELL:  # the bare output, with no exit code
+        return results.Result(Status.UNKNOWN, content_text(response))
+    if isinstance(response, dict) and isinstance(response.get("content"), list):
+        return results.mcp_result(response)
+    if tool_name == "apply_patch":
+        return results.read(tool_name, response)
+    # Any other tool fires this hook only when it has worked.
+    return results.Result(Status.SUCCESS, content_text(response))
 
 
-def _subagent_stop(common: Event, payload: Record) -> list[Event]:
-    return _stop(common, payload) if common.agent_id else []
+def _subagent_start(report: Report, payload: Record) -> None:
+    required(payload, "agent_id")
+    report.add(Kind.AGENT, agent_type=string(payload, "agent_type"), background=True)
+    report.add(Kind.TURN_START, id=report.turn_id)
 
 
-def _stop(common: Event, payload: Record) -> list[Event]:
-    end = common._replace(kind=Kind.TURN_END, id=common.turn_id)
-    text = string(payload, "last_assistant_message")
-    return [common._replace(kind=Kind.MESSAGE, text=text), end] if text.strip() else [end]
+def _subagent_stop(report: Report, payload: Record) -> None:
+    if report.agent_id:
+        _stop(report, payload)
 
 
-def _interrupt(common: Event, payload: Record) -> list[Event]:
-    return [common._replace(kind=Kind.INTERRUPT, id=common.turn_id, status=Status.INTERRUPTED)]
+def _stop(report: Report, payload: Record) -> None:
+    if (answer := string(payload, "last_assistant_message")).strip():
+        report.add(Kind.MESSAGE, text=answer)
+    report.add(Kind.TURN_END, id=report.turn_id)
 
 
-def _model_response(common: Event, payload: Record) -> list[Event]:
+def _interrupt(report: Report, payload: Record) -> None:
+    report.add(Kind.INTERRUPT, id=report.turn_id, status=Status.INTERRUPTED)
+
+
+def _model_response(report: Report, payload: Record) -> None:
     response_id, usage = string(payload, "response_id"), mapping(payload, "token_usage")
-    if not response_id or not usage:
-        return []
-    return [common._replace(kind=Kind.USAGE, id=response_id, tokens=results.tokens(usage))]
+    if response_id and usage:
+        report.add(Kind.USAGE, id=response_id, tokens=results.tokens(usage))
 
 
-_READERS: dict[str, Callable[[Event, Record], list[Event]]] = {
+_READERS: dict[str, HookReader] = {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
     "PreToolUse": _before_tool,
@@ -137,6 +115,8 @@ _READERS: dict[str, Callable[[Event, Record], list[Event]]] = {
     "SubagentStop": _subagent_stop,
     "Stop": _stop,
     "Interrupt": _interrupt,
-    "SessionEnd": _session_end,
-    "PostModelRequest": _model_response,  # not registered: the rollout has the same counts
+    "SessionEnd": marker(Kind.SESSION_END),
+    "PostModelRequest": _model_response,
 }
+# Not worth registering: the rollout has the same counts.
+EVENTS = tuple(name for name in _READERS if name != "PostModelRequest")

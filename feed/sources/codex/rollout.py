@@ -20,6 +20,7 @@ from feed.sources.base import (
 )
 from feed.sources.codex import SOURCE
 from feed.sources.codex import rollout_calls as calls
+from feed.sources.codex import rollout_runs as runs
 from feed.sources.codex import rollout_turns as turns
 from feed.sources.codex import rollout_usage as usage
 from feed.sources.codex.thread import Thread
@@ -45,9 +46,9 @@ _EVENT_MESSAGES: dict[str, Reader] = {
     "agent_message": turns.agent_message,
     "item_completed": turns.item_completed,
     "thread_name_updated": turns.renamed,
-    "exec_command_end": calls.finished,
-    "patch_apply_end": calls.finished,
-    "mcp_tool_call_end": calls.finished,
+    "exec_command_end": runs.finished,
+    "patch_apply_end": runs.finished,
+    "mcp_tool_call_end": runs.finished,
     "token_count": usage.token_count,
 }
 _OTHER_LINES: dict[str, Reader] = {

@@ -4,7 +4,7 @@ from zlib import crc32
 
 from feed.domain.events import Event, Kind, Status
 from feed.sources.base import Record, content_text, integer, mapping, records, string
-from feed.sources.codex import rollout_calls
+from feed.sources.codex import rollout_runs
 from feed.sources.codex.thread import Thread
 
 _INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
@@ -85,7 +85,7 @@ def item_completed(thread: Thread, message: Record) -> list[Event]:
             return _say(thread, Kind.MESSAGE, text, "item")
         case "Plan":
             return _say(thread, Kind.MESSAGE, string(item, "text"), "item")
-    return rollout_calls.finished(thread, item, message.get("started_at_ms"))
+    return rollout_runs.finished(thread, item, message.get("started_at_ms"))
 
 
 def _say(thread: Thread, kind: Kind, text: str, spelling: str) -> list[Event]:

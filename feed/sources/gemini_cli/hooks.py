@@ -1,88 +1,66 @@
 """Gemini CLI's hook payloads. They have no call ids, so the store matches calls by tool and input."""
 
-from collections.abc import Callable
-
 from feed.domain.events import Channel, Event, Kind, Status
-from feed.sources.base import (
-    Record,
-    as_record,
-    content_text,
-    mapping,
-    required,
-    string,
-    timestamp,
-    tool_input,
-)
+from feed.sources.base import Record, content_text, mapping, required, string, timestamp, tool_input
 from feed.sources.gemini_cli import SOURCE, content
+from feed.sources.report import HookReader, Report, marker, read_hook
 
 
 def read(payload: Record, at: int) -> list[Event]:
-    payload = as_record(payload, "the hook payload")
-    reader = _READERS.get(required(payload, "hook_event_name"))
-    if reader is None:
-        return []
-    common = Event(
-        kind=Kind.SESSION,
-        source=SOURCE,
-        channel=Channel.HOOK,
-        session_id=required(payload, "session_id"),
-        at=timestamp(payload.get("timestamp")) or at,
-        cwd=string(payload, "cwd"),
-    )
-    return reader(common, payload)
+    return read_hook(payload, at, _begin, _READERS)
 
 
-def _marker(kind: Kind) -> Callable[[Event, Record], list[Event]]:
-    return lambda common, payload: [common._replace(kind=kind)]
+def _begin(payload: Record, at: int) -> Report:
+    at = timestamp(payload.get("timestamp")) or at
+    return Report(SOURCE, Channel.HOOK, required(payload, "session_id"), at, cwd=string(payload, "cwd"))
 
 
-def _prompt(common: Event, payload: Record) -> list[Event]:
+def _prompt(report: Report, payload: Record) -> None:
     text = content.typed(string(payload, "prompt"))
-    return [common._replace(kind=Kind.PROMPT if text else Kind.TURN_START, text=text)]
+    report.add(Kind.PROMPT if text else Kind.TURN_START, text=text)
 
 
-def _call(common: Event, kind: Kind, payload: Record) -> Event:
-    return common._replace(
-        kind=kind,
-        tool_name=required(payload, "tool_name"),
-        input=tool_input(payload.get("tool_input")) or {},
-        matched_by_input=True,
-    )
+def _call(payload: Record) -> Record:
+    return {
+        "tool_name": required(payload, "tool_name"),
+        "input": tool_input(payload.get("tool_input")) or {},
+        "matched_by_input": True,
+    }
 
 
-def _before_tool(common: Event, payload: Record) -> list[Event]:
-    return [_call(common, Kind.CALL_START, payload)]
+def _before_tool(report: Report, payload: Record) -> None:
+    report.add(Kind.CALL_START, **_call(payload))
 
 
-def _after_tool(common: Event, payload: Record) -> list[Event]:
-    call, response = _call(common, Kind.CALL_END, payload), mapping(payload, "tool_response")
+def _after_tool(report: Report, payload: Record) -> None:
+    call, response = _call(payload), mapping(payload, "tool_response")
     text = content_text(response.get("llmContent"))
     if response.get("error"):
         result = content.refusal(string(mapping(response, "error"), "message") or text, Status.FAILURE)
     elif response:
-        result = content.completion(call.tool_name, text)
+        result = content.completion(call["tool_name"], text)
     else:
         result = content.Result(Status.UNKNOWN, "")
-    return [call._replace(**result._asdict())]
+    report.add(Kind.CALL_END, **call, **result._asdict())
 
 
-def _notification(common: Event, payload: Record) -> list[Event]:
+def _notification(report: Report, payload: Record) -> None:
     if payload.get("notification_type") != "ToolPermission":
-        return []
+        return
     details = mapping(payload, "details")
     if command := string(details, "command"):
-        return [common._replace(kind=Kind.PERMISSION, tool_name=content.SHELL, input={"command": command})]
-    text = string(details, "title") or string(payload, "message")
-    return [common._replace(kind=Kind.PERMISSION, text=text)]
+        report.add(Kind.PERMISSION, tool_name=content.SHELL, input={"command": command})
+    else:
+        report.add(Kind.PERMISSION, text=string(details, "title") or string(payload, "message"))
 
 
-_READERS: dict[str, Callable[[Event, Record], list[Event]]] = {
-    "SessionStart": _marker(Kind.SESSION_START),
+_READERS: dict[str, HookReader] = {
+    "SessionStart": marker(Kind.SESSION_START),
     "BeforeAgent": _prompt,
     "BeforeTool": _before_tool,
     "Notification": _notification,
     "AfterTool": _after_tool,
-    "AfterAgent": _marker(Kind.TURN_END),  # its text joins all of the turn's messages, so it matches none
-    "SessionEnd": _marker(Kind.SESSION_END),
+    "AfterAgent": marker(Kind.TURN_END),  # its text joins all of the turn's messages, so it matches none
+    "SessionEnd": marker(Kind.SESSION_END),
 }
 EVENTS = tuple(_READERS)

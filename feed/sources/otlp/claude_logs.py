@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from feed.domain.events import Channel, Event, Kind, Status, Tokens
 from feed.sources.base import Record, count, integer, required, string, timestamp, tool_input
-from feed.sources.claude_code import prompts
+from feed.sources.claude_code import SOURCE, prompts
 from feed.sources.otlp.signals import Log, first_string, flag
 from feed.sources.report import Report
 
@@ -29,7 +29,7 @@ def read(log: Log, at: int) -> list[Event]:
         return []
     attributes = log.attributes
     report = Report(
-        prompts.SOURCE,
+        SOURCE,
         Channel.OTLP,
         required(attributes, "session.id"),
         log.at or timestamp(attributes.get("event.timestamp")) or at,
@@ -96,7 +96,7 @@ def _request_error(report: Report, attributes: Record) -> None:
 def _decision(report: Report, attributes: Record) -> None:
     if not (call_id := string(attributes, "tool_use_id")):  # early versions: only the result makes a call
         return
-    call = {"id": call_id, "tool_name": string(attributes, "tool_name")}
+    call: Record = {"id": call_id, "tool_name": string(attributes, "tool_name")}
     report.add(Kind.CALL_START, input=_command(attributes), **call)
     if attributes.get("decision") == "reject":
         report.add(Kind.CALL_END, status=Status.DENIED, **call)

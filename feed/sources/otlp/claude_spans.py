@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from feed.domain.events import Channel, Event, Kind, Status
 from feed.sources.base import Record, integer, required, string
-from feed.sources.claude_code.prompts import SOURCE
+from feed.sources.claude_code import SOURCE
 from feed.sources.claude_code.results import SPAWNING_TOOLS
 from feed.sources.otlp import claude_logs
 from feed.sources.otlp.signals import Span, first_string, flag

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from feed.domain.clock import MILLISECOND
 from feed.domain.events import Channel, Event, Kind, Status
-from feed.sources.base import BadRecord, string
+from feed.sources.base import BadRecord, Record, string
 from feed.sources.otlp import genai, openinference
 from feed.sources.otlp.signals import Log, Span, first_string
 from feed.sources.otlp.steps import Role, Step
@@ -87,7 +87,7 @@ def _report(span: Span) -> Report:
 def _add_call(report: Report, span: Span, step: Step) -> None:
     started_at, ended_at = span.times()
     call_id = step.call_id if len(step.call_id) >= _SHORTEST_CALL_ID else span.span_id
-    call = {"id": call_id, "tool_name": step.tool_name or span.name}
+    call: Record = {"id": call_id, "tool_name": step.tool_name or span.name}
     failed = span.failed or "error.type" in span.attributes
     report.add(Kind.CALL_START, at=started_at, input=step.input, **call)
     report.add(
