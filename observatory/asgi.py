@@ -49,6 +49,8 @@ _static = _static_files()
 def _by_prefix(path: str) -> Application:
     if path.startswith("/hooks/"):
         return intake.unknown_hook
+    if gateway.serves(path):
+        return gateway.application
     return _static if path.startswith(settings.STATIC_URL) else _django
 
 
