@@ -250,3 +250,17 @@ def test_parallel_calls_count_once_and_idle_time_not_at_all(play):
     play(*first_turn, prompt(HOUR, "More"), event(Kind.TURN_END, HOUR + 1), now=HOUR + 2)
     spent = recorded.session()
     assert (spent.model_ms, spent.tool_ms, spent.waiting_ms) == (4000, 4000, 0)
+
+
+def test_events_from_the_future_count_from_their_arrival(play):
+    ahead = 365 * DAY
+    assert play(prompt(ahead), start(ahead + 1, "a", input=BUILD | {"timeout": 1000}), now=0) == "working"
+    assert (recorded.session().last_event_at, recorded.session().state_since) == (at(0), at(0))
+    assert play(now=HOUR) == "stalled"
+    assert play(now=DAY) == "ended"
+
+
+def test_a_wait_from_the_future_can_be_dismissed(play):
+    assert play(prompt(0), start(1, "a", input=BUILD), permission(365 * DAY), now=2) == "needs_you"
+    writer.dismiss("s1")
+    assert play(now=3) == "working"

@@ -6,6 +6,7 @@ from typing import Any
 
 from feed.domain.events import FACT_KINDS, Channel, Event, Kind
 from feed.domain.pairing import TRUST
+from feed.domain.state import believed
 from feed.store.workspace import Workspace
 
 _LONGEST_TITLE = 140
@@ -67,10 +68,11 @@ def _note_time(work: Workspace, event: Event) -> None:
     is_activity = event.kind not in FACT_KINDS
     if session.has_activity and not is_activity:
         return
+    at = believed(event.at, work.now)
     if not session.last_event_at or is_activity != bool(session.has_activity):
-        session.started_at = session.last_event_at = event.at
+        session.started_at = session.last_event_at = at
         session.has_activity = is_activity
-    elif event.at > session.last_event_at:
-        session.last_event_at = event.at
-    elif event.at < session.started_at:
-        session.started_at = event.at
+    elif at > session.last_event_at:
+        session.last_event_at = at
+    elif at < session.started_at:
+        session.started_at = at

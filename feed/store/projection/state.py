@@ -44,7 +44,9 @@ def judge(work: Workspace, running: list[ItemRow], newest: list[ItemRow]) -> Non
         subagents_running=bool(closing and sql.fetch(_RUNNING_AGENT, (session.id,))),
         waits=_open_waits(work, running) + errors,
         timeouts_at=[
-            (call.ran_at or call.at) + call.timeout_ms * MILLISECOND for call in running if call.timeout_ms
+            min(call.ran_at or call.at, session.last_event_at) + call.timeout_ms * MILLISECOND
+            for call in running
+            if call.timeout_ms
         ],
         last_event_at=session.last_event_at,
         dismissed_at=session.dismissed_at,
