@@ -4,14 +4,22 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from click import ClickException
 
+_NAME = "spool.lock"
+
+
+class Forwarder(NamedTuple):
+    url: str
+    is_running: bool
+
 
 @contextmanager
-def held(data_folder: Path, *, by_forwarder: bool) -> Iterator[None]:
-    """Servers may share it, since they share a database."""
-    with (data_folder / "spool.lock").open("a") as lock:
+def held(data_folder: Path, *, by_forwarder: bool, url: str = "") -> Iterator[None]:
+    """Servers may share it, since they share a database. A forwarder leaves its `url` in the file."""
+    with (data_folder / _NAME).open("a", encoding="utf-8") as lock:
         try:
             fcntl.flock(lock, (fcntl.LOCK_EX if by_forwarder else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -20,4 +28,23 @@ def held(data_folder: Path, *, by_forwarder: bool) -> Iterator[None]:
                 f"{rival} is reading the spool in {data_folder}, and each would get only some of the events. "
                 "Stop it, or give this one another folder with OBSERVATORY_HOME."
             ) from None
+        lock.truncate(0)
+        lock.write(url)
+        lock.flush()
         yield
+
+
+def forwarder(data_folder: Path) -> Forwarder | None:
+    """None unless the spool's last reader was a forwarder."""
+    try:
+        lock = (data_folder / _NAME).open(encoding="utf-8", errors="replace")
+    except OSError:
+        return None
+    with lock:
+        if not (url := lock.read()):
+            return None
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return Forwarder(url, is_running=True)
+        return Forwarder(url, is_running=False)

@@ -27,7 +27,7 @@ def doctor() -> None:
 
     report = diagnosis.examine(settings.OBSERVATORY_HOME)
     for client in report.clients:
-        _show_client(client)
+        _show_client(client, is_forwarded=report.forwarder is not None)
     for sender in report.senders:
         click.echo(f"{sender.label} ({sender.route}): {_heard(sender.heard_at)}")
     _show_intake(report)
@@ -52,9 +52,12 @@ def _show_problem(problem: "Problem") -> None:
         click.echo(f"    Run: {problem.command}")
 
 
-def _show_client(client: "ClientReport") -> None:
+def _show_client(client: "ClientReport", is_forwarded: bool) -> None:
     click.secho(f"{client.label}: {client.connection}", bold=True)
-    if client.is_worth_describing:
+    if client.is_worth_describing and is_forwarded:  # only the team's server knows what was heard
+        click.echo(f"  Hook: {client.settings_path}")
+        click.echo(f"  Logs: {client.log_folder}")
+    elif client.is_worth_describing:
         files = counted(client.log_files, "file")
         click.echo(f"  Hook: {_heard(client.hook_heard_at)} ({client.settings_path})")
         click.echo(f"  Logs: {files}, {_heard(client.log_heard_at)} ({client.log_folder})")
@@ -66,6 +69,8 @@ def _show_intake(report: "Report") -> None:
     click.secho(f"Data folder: {report.data_folder}", bold=True)
     size = filesizeformat(report.spool.size).replace("\xa0", " ")
     click.echo(f"  Spool: {counted(report.spool.events, 'event')} waiting, {size}")
+    if forwarder := report.forwarder:
+        click.echo(f"  Forwarder: {'running' if forwarder.is_running else 'stopped'} ({forwarder.url})")
     if report.history:
         click.echo(f"  History: {report.history.files_done:,} of {report.history.files_total:,} files loaded")
     for problem in report.problems:

@@ -38,7 +38,7 @@ def forward(url: str, machine: str) -> None:
     from observatory.team.forwarder.destination import CannotForward
 
     data_folder = settings.OBSERVATORY_HOME
-    with spool_lock.held(data_folder, by_forwarder=True):
+    with spool_lock.held(data_folder, by_forwarder=True, url=origin):
         try:
             asyncio.run(running.forward(origin, token, clean(machine).strip(), data_folder, click.echo))
         except CannotForward as error:

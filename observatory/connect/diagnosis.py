@@ -12,9 +12,11 @@ from feed.domain.intake import Heard, History, Unreadable
 from feed.domain.pricing import PriceList
 from feed.sources import registry
 from feed.store import intake_status
+from observatory import spool_lock
 from observatory.connect import hook
 from observatory.connect.clients import CLIENTS, Client
 from observatory.connect.settings_file import SettingsFile, Unusable, entries
+from observatory.spool_lock import Forwarder
 
 # A running server takes a payload within a second.
 _LEFT_WAITING_AFTER = 30 * clock.SECOND
@@ -65,6 +67,7 @@ class Report:
     clients: list[ClientReport]
     senders: list[Sender]
     spool: hook.Spool
+    forwarder: Forwarder | None
     history: History | None
     unreadable: list[Unreadable]
     problems: list[Problem]  # those of no one client
@@ -79,12 +82,15 @@ class Report:
 
 
 def examine(data_folder: Path) -> Report:
-    heard = intake_status.last_heard()
+    forwarder = spool_lock.forwarder(data_folder)
+    # A forwarder stores nothing here, so whatever this database has heard is out of date.
+    heard = [] if forwarder else intake_status.last_heard()
     log_files: Counter[str] = Counter()
     for name, count in intake_status.log_file_counts().items():
         if name in registry.LOGS:
             log_files[registry.LOGS[name].source] += count
     spool = hook.measure_spool(data_folder)
+    reading_problem = _forwarding_problem(forwarder, spool) if forwarder else _spool_problem(spool)
     return Report(
         data_folder=data_folder,
         clients=[
@@ -92,9 +98,10 @@ def examine(data_folder: Path) -> Report:
         ],
         senders=[_sender(each) for each in heard if not _is_a_clients_own(each)],
         spool=spool,
+        forwarder=forwarder,
         history=intake_status.history(),
         unreadable=intake_status.unreadable(),
-        problems=list(filter(None, (_spool_problem(spool), _prices_problem(data_folder)))),
+        problems=list(filter(None, (reading_problem, _prices_problem(data_folder)))),
     )
 
 
@@ -171,9 +178,22 @@ def _spool_problem(spool: hook.Spool) -> Problem | None:
     if spool.is_full:
         text = f"The spool is full ({hook.SPOOL_LIMIT_MB} MB). The hook has paused until a server reads it."
         return Problem(text, "observatory serve")
-    if spool.oldest_at is not None and spool.oldest_at < clock.now() - _LEFT_WAITING_AFTER:
+    if _is_left_waiting(spool):
         return Problem("Events are waiting in the spool for a server to read them.", "observatory serve")
     return None
+
+
+def _forwarding_problem(forwarder: Forwarder, spool: hook.Spool) -> Problem | None:
+    if not forwarder.is_running:
+        text = "The forwarder has stopped. Start it again, or `observatory serve` to keep events here."
+        return Problem(text, f"observatory forward {shlex.quote(forwarder.url)}")
+    if _is_left_waiting(spool):
+        return Problem(f"Events are waiting to reach {forwarder.url}. The forwarder's output says why.")
+    return None
+
+
+def _is_left_waiting(spool: hook.Spool) -> bool:
+    return spool.oldest_at is not None and spool.oldest_at < clock.now() - _LEFT_WAITING_AFTER
 
 
 def _prices_problem(data_folder: Path) -> Problem | None:

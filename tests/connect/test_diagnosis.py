@@ -9,6 +9,7 @@ from feed.domain import clock
 from feed.domain.events import Channel
 from feed.domain.intake import Heard, Unreadable
 from feed.store import intake_status
+from observatory import spool_lock
 from observatory.connect import hook
 from observatory.connect.clients import CLIENTS
 
@@ -121,6 +122,24 @@ def test_events_left_in_the_spool_call_for_a_server(data, reports):
     reports("Events are waiting", "observatory serve")
     (data / "spool.full").write_text(f"{payload.name}\n")
     reports("The spool is full (100 MB)")
+
+
+def test_where_a_forwarder_reads_the_spool_it_is_the_one_to_mend(cli, data):
+    cli("connect", "claude-code")
+    payload = data / "spool/codex.1-1.json"
+    with spool_lock.held(data, by_forwarder=True, url="https://team.example"):
+        result = cli("doctor")
+        assert "Forwarder: running (https://team.example)" in result.output
+        assert "never heard" not in result.output
+        assert result.exit_code == 0
+
+        payload.write_text("{}")
+        os.utime(payload, (1, 1))
+        assert "Events are waiting to reach https://team.example" in cli("doctor").output
+    assert "Run: observatory forward https://team.example" in cli("doctor").output
+
+    with spool_lock.held(data, by_forwarder=False):
+        assert "Forwarder" not in cli("doctor").output
 
 
 def test_unreadable_records_are_named_as_text(reports):
