@@ -1,5 +1,6 @@
 """The changes to files that a call asks for, as diffs."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
@@ -114,7 +115,7 @@ def _patched(name: str, input: Mapping[str, Any]) -> list[FileEdit]:
         return _read_patch(patch, "") if patch else _read_changes(input.get("changes"))
     # Codex also takes a patch as a shell command.
     if command := _PATCH_COMMAND.match(patch):
-        return _read_patch(patch, f"{command[1].rstrip('/')}/" if command[1] else "")
+        return _read_patch(patch, command[1] or "")
     words = input.get("command")
     return _read_patch(patch, "") if isinstance(words, list) and words[:1] == ["apply_patch"] else []
 
@@ -125,15 +126,18 @@ def _read_patch(patch: str, folder: str) -> list[FileEdit]:
         if line.startswith("*** End Patch"):
             break
         if header := _PATCH_FILE.match(line):
-            path = header[2].strip()
             notes = [DiffLine("@", "File deleted")] if header[1] == "Delete" else []
-            files.append((path if path.startswith("/") else folder + path, notes))
+            files.append((posixpath.join(folder, header[2].strip()), notes))
         elif files and line.startswith("*** Move to: "):
             path, lines = files.pop()
-            files.append((line.partition(": ")[2].strip(), [*lines, DiffLine("@", f"Moved from {path}")]))
+            files.append((posixpath.join(folder, line.partition(": ")[2].strip()), [*lines, _moved(path)]))
         elif files and not line.startswith("***"):
             files[-1][1].append(_patch_line(line))
     return [_edit(path, lines) for path, lines in files]
+
+
+def _moved(old_path: str) -> DiffLine:
+    return DiffLine("@", f"Moved from {old_path}")
 
 
 def _patch_line(line: str) -> DiffLine:
@@ -148,5 +152,9 @@ def _read_changes(changes: object) -> list[FileEdit]:
     for path, change in changes.items() if isinstance(changes, Mapping) else ():
         if isinstance(path, str) and isinstance(change, Mapping):
             whole = _signed("-" if change.get("type") == "delete" else "+", _lines(change.get("content")))
-            found.append(_edit(path, whole or map(_patch_line, _lines(change.get("unified_diff")))))
+            lines = whole or [_patch_line(line) for line in _lines(change.get("unified_diff"))]
+            if isinstance(new_path := change.get("move_path"), str):
+                found.append(_edit(new_path, [_moved(path), *lines]))
+            else:
+                found.append(_edit(path, lines))
     return found

@@ -52,10 +52,8 @@ class PriceList:
         self._rates = lru_cache(maxsize=1024)(self._look_up)
 
     @classmethod
-    def load(cls, path: Path | None) -> Self:
+    def load(cls, path: Path) -> Self:
         """With the prices in the file at `path`, if there is one. ValueError says what is wrong with it."""
-        if path is None:
-            return cls()
         try:
             content = path.read_bytes()
             encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"

@@ -19,6 +19,7 @@ PATCH = """*** Begin Patch
 +more
 *** End Patch
 """
+MOVE = "*** Begin Patch\n*** Update File: old.py\n*** Move to: new.py\n+more\n*** End Patch\n"
 
 
 def counts(found):
@@ -87,3 +88,15 @@ def test_an_applied_patch_is_read_from_its_report():
 )
 def test_other_calls_change_no_file(name, fields):
     assert file_edits(name, fields) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("Bash", {"command": f"cd api && apply_patch <<'EOF'\n{MOVE}EOF"}),
+        ("apply_patch", {"changes": {"api/old.py": {"unified_diff": "+more", "move_path": "api/new.py"}}}),
+    ],
+)
+def test_a_moved_file_is_edited_under_its_new_name(name, fields):
+    [edit] = file_edits(name, fields)
+    assert (edit.path, diff(edit)) == ("api/new.py", ["@Moved from api/old.py", "+more"])

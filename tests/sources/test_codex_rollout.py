@@ -9,7 +9,7 @@ from feed.domain.pairing import pair_tool_events
 from feed.sources.base import BadRecord, LogFile
 from feed.sources.codex import rollout
 from tests.events import START, at
-from tests.sources.replay import lines_of, log_files, logged, of_kind, read_log, total_tokens
+from tests.sources.replay import hooked, lines_of, log_files, logged, of_kind, read_log, total_tokens
 
 
 def uuid(millisecond):
@@ -86,6 +86,22 @@ def test_the_calls_that_a_script_makes_are_calls_of_their_own():
     ]
     [edit] = edits.file_edits(inner[-1].tool_name, inner[-1].input)
     assert (edit.path, edit.added, edit.removed) == ("/tmp/demo/shop-api/src/cart.py", 1, 1)
+
+
+def test_a_scripts_quick_commands_have_no_duration_unless_their_hooks_time_them():
+    def durations(events):
+        return [call.duration_ms for call in pair_tool_events(events) if call.tool_name == "exec_command"]
+
+    run = "codex/02-exec-code-mode"
+    assert durations(logged(run)) == [None] * 3
+    assert durations(logged(run) + hooked(run)) == durations(hooked(run))
+    assert all(durations(hooked(run)))
+
+
+def test_a_scripts_slow_command_is_timed_by_codex():
+    item = {"type": "CommandExecution", "id": "exec-1", "exit_code": 0, "duration": {"secs": 2, "nanos": 0}}
+    [command] = pair_tool_events(read_log([header(), event_msg(5, "item_completed", item=item)]))
+    assert (command.started_at, command.duration_ms) == (at(3), 2000)
 
 
 def test_a_command_that_outlives_its_call_ends_when_it_exits():

@@ -52,7 +52,7 @@ def _add_message(report: Report, uuid: str, text: str) -> None:
         report.add(Kind.MESSAGE, id=uuid, text=text, turn_id="" if report.agent_id else report.turn_id)
 
 
-def _add_usage(report: Report, line: Record, state: State) -> None:
+def _add_usage(report: Report, line: Record, state: State, background: bool = False) -> None:
     message = mapping(line, "message")
     model, usage = string(message, "model"), mapping(message, "usage")
     if not usage or model == _CLIENT_MADE:
@@ -62,7 +62,7 @@ def _add_usage(report: Report, line: Record, state: State) -> None:
     tokens = _tokens(usage)
     if state.get("usage") != (counted := [response_id, sum(tokens)]):
         state["usage"] = counted
-        report.add(Kind.USAGE, id=response_id, model=model, tokens=tokens)
+        report.add(Kind.USAGE, id=response_id, model=model, tokens=tokens, background=background)
 
 
 def _tokens(usage: Record) -> Tokens:
@@ -77,11 +77,12 @@ def _tokens(usage: Record) -> Tokens:
 
 def read_helper(report: Report, line: Record, state: State) -> None:
     """Any line of one of the client's own helpers, of which only the tokens matter."""
-    _add_usage(report, line, state)
+    _add_usage(report, line, state, background=True)
     attachment = mapping(line, "attachment")
     if sent := mapping(attachment, "sent"):
         state["model"] = string(sent, "model")
     came = mapping(attachment, "came")
     if usage := mapping(came, "usage"):
         response_id = string(came, "requestId") or string(line, "uuid")
-        report.add(Kind.USAGE, id=response_id, model=state.get("model", ""), tokens=_tokens(usage))
+        model = state.get("model", "")
+        report.add(Kind.USAGE, id=response_id, model=model, tokens=_tokens(usage), background=True)

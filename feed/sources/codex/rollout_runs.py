@@ -20,6 +20,8 @@ from feed.sources.codex.results import Result
 from feed.sources.codex.rollout_calls import end_of, spawned, stated_status
 from feed.sources.codex.thread import Thread, forget
 
+_COMMAND = "exec_command"
+
 
 def _duration_ms(item: Record) -> int | None:
     span = mapping(item, "duration")
@@ -34,7 +36,7 @@ def _command(item: Record) -> Ran:
     result, stated = results.exited(item.get("exit_code"), output, _duration_ms(item)), stated_status(item)
     if result.status is Status.UNKNOWN or stated in (Status.DENIED, Status.INTERRUPTED):
         result = result._replace(status=stated, note="")
-    return "exec_command", {"command": item.get("command")}, result
+    return _COMMAND, {"command": item.get("command")}, result
 
 
 def _patch(item: Record) -> Ran:
@@ -102,9 +104,20 @@ def finished(thread: Thread, item: Record, started_at: object = None) -> list[Ev
     thread.processes = forget(thread.processes, process)
     if call_id in thread.open_calls:
         return [end]
-    start = timestamp(started_at) or thread.at - (result.duration_ms or 0) * MILLISECOND
+    start = _began(thread, name, result, timestamp(started_at))
+    if start is None:
+        return [end._replace(tool_name=name, input=arguments, duration_ms=None)]
     at = max(0, min(start, thread.at))
     return [thread.event(Kind.CALL_START, at=at, id=call_id, tool_name=name, input=arguments), end]
+
+
+def _began(thread: Thread, name: str, result: Result, stated: int | None) -> int | None:
+    """None where the item does not tell. Codex starts its clock after a quick command has ended."""
+    if name == _COMMAND and not result.duration_ms:
+        return None
+    if stated or result.duration_ms is None:
+        return stated
+    return thread.at - result.duration_ms * MILLISECOND
 
 
 def _collaboration(thread: Thread, item: Record) -> list[Event]:

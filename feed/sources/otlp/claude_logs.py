@@ -84,6 +84,7 @@ def _request(report: Report, attributes: Record) -> None:
         model=string(attributes, "model"),
         context_window=integer(attributes, "context_window_size"),
         tokens=tokens(attributes),
+        background=not in_conversation(string(attributes, "query_source")),
     )
 
 

@@ -36,7 +36,9 @@ def _request(report: Report, span: Span) -> None:
     attributes = span.attributes
     response_id = first_string(attributes, "request_id", "gen_ai.response.id")
     if response_id and any(tokens := claude_logs.tokens(attributes)):
-        report.add(Kind.USAGE, id=response_id, model=string(attributes, "model"), tokens=tokens)
+        model = string(attributes, "model")
+        background = not claude_logs.in_conversation(string(attributes, "query_source_safe"))
+        report.add(Kind.USAGE, id=response_id, model=model, tokens=tokens, background=background)
     if report.agent_id and span.parent_id:
         report.add(Kind.SPAWN, id=span.parent_id)
 
