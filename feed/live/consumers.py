@@ -3,6 +3,7 @@
 from typing import Any
 
 import orjson
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from feed.live.frames import Watch
@@ -23,6 +24,10 @@ class FeedConsumer(AsyncWebsocketConsumer):
             await super().__call__(scope, receive, send)
         finally:
             ticker.leave(self._viewer)
+
+    async def dispatch(self, message: Any) -> None:
+        """Channels' own first visits Django's thread to tidy its connections, which nothing here uses."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         await self.accept()

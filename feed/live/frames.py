@@ -1,26 +1,22 @@
 """What each group of viewers is sent on a tick. Every part is rendered once, however many want it."""
 
-import time
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from feed.live.beat import Beat
+from feed.live.summaries import Summaries
 from feed.store import changes, lookups
+from feed.store.conflicts import Conflicts
 from feed.store.entries import Lane
 from feed.store.models import Session
 from feed.views import board, live
 from feed.views.header import render_header
 from feed.views.timeline import Timeline
 
-# Seconds between updates of what sums up a session: its line on the board and its header.
-SUMMARIES_EVERY = 0.25
-NOTICES_EVERY = 1.0
+NOTICES_EVERY = 1.0  # seconds
 BOARD_EVERY = 60.0  # sessions also leave the board as they age, with no write
-
-# On a busy board the lines come less often, so that they leave the processor to intake and to the feed.
-_SHARE_FOR_LINES = 0.05
-_LONGEST_REST = 2.0
 
 _RELOAD_THE_PANE = '<i data-reload="pane"></i>'
 
@@ -38,23 +34,6 @@ class Frames(NamedTuple):
     html: dict[Watch, str]  # without the watches for which nothing has changed
 
 
-class Beat:
-    """Is due at once, then not again for its interval."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._next = 0.0
-
-    def take(self) -> bool:
-        if (now := time.monotonic()) < self._next:
-            return False
-        self._next = now + self._seconds
-        return True
-
-    def rest(self, seconds: float) -> None:
-        self._next = max(self._next, time.monotonic() + seconds)
-
-
 @dataclass
 class _Tick:
     """The parts of one tick, each rendered when it is first wanted."""
@@ -62,9 +41,10 @@ class _Tick:
     revision: int
     changed: list[Session]
     summed_up: list[Session]
-    sends_all: bool
+    lines: str
+    conflicts: Conflicts
     notices: str
-    spent_on_lines: float = 0.0
+    sends_all: bool
     _rendered: dict[object, str] = field(default_factory=dict)
 
     def frame(self, watch: Watch) -> str:
@@ -90,7 +70,7 @@ class _Tick:
         else:
             summaries = [self._header(session) for session in self.summed_up if session.pk == session_id]
             watched = [session for session in self.changed if session.pk == session_id]
-        return "".join([self.notices, self._lines, *summaries, *self._entries(watched, since)])
+        return "".join([self.notices, self.lines, *summaries, *self._entries(watched, since)])
 
     def _catching_up(self, session_id: int | None, since: int) -> str:
         if session_id is None:
@@ -99,13 +79,6 @@ class _Tick:
         if session is None:
             return _RELOAD_THE_PANE
         return self._header(session) + "".join(self._entries([session], since))
-
-    @cached_property
-    def _lines(self) -> str:
-        began = time.thread_time()
-        lines = board.render_rows(self.summed_up).strip() if self.summed_up else ""
-        self.spent_on_lines = time.thread_time() - began
-        return lines
 
     @cached_property
     def _whole_board(self) -> str:
@@ -124,7 +97,7 @@ class _Tick:
         return self._once(("block", session.pk), lambda: Timeline(session).block(Lane(session.pk)))
 
     def _header(self, session: Session) -> str:
-        return self._once(("header", session.pk), lambda: render_header(session))
+        return self._once(("header", session.pk), lambda: render_header(session, self.conflicts))
 
     def _entries(self, sessions: Iterable[Session], since: int) -> list[str]:
         changed = {("entries", each.pk, since): each for each in sessions if each.revision > since}
@@ -148,11 +121,9 @@ class Composer:
 
     def __init__(self) -> None:
         self._revision: int | None = None
-        self._states: dict[int, str] = {}  # as last sent
-        self._held_back: dict[int, Session] = {}
+        self._summaries: Summaries | None = None
         self._notices = ""
         self._has_new_history = False
-        self._summaries_beat = Beat(SUMMARIES_EVERY)
         self._notices_beat = Beat(NOTICES_EVERY)
         self._board_beat = Beat(BOARD_EVERY)
 
@@ -161,26 +132,17 @@ class Composer:
         since = revision if self._revision is None else self._revision
         changed = changes.changed_sessions(since) if revision > since else []
         sends_all = self._board_beat.take() or (revision > since and changes.any_removed(since))
-        if sends_all:
-            self._states.clear()
-            self._held_back.clear()
-        tick = _Tick(revision, changed, self._summaries_due(changed), sends_all, self._new_notices(changed))
+        if sends_all or self._summaries is None:
+            self._summaries = Summaries()
+        summaries = self._summaries
+        summed_up = summaries.take_due([] if sends_all else changed)
+        with summaries.beat.resting_after():
+            lines = board.render_rows(summed_up, summaries.conflicts).strip()
+        notices = self._new_notices(changed)
+        tick = _Tick(revision, changed, summed_up, lines, summaries.conflicts, notices, sends_all)
         frames = Frames(revision, {watch: html for watch in watches if (html := tick.frame(watch))})
         self._revision = revision
-        self._summaries_beat.rest(min(tick.spent_on_lines / _SHARE_FOR_LINES, _LONGEST_REST))
         return frames
-
-    def _summaries_due(self, changed: Iterable[Session]) -> list[Session]:
-        """A change of state goes out at once. Counts and costs can wait for the beat."""
-        held = self._held_back
-        held |= {session.pk: session for session in changed}
-        everything = bool(held) and self._summaries_beat.take()
-        due = [each for each in held.values() if everything or self._states.get(each.pk) != each.state]
-        for session in due:
-            del held[session.pk]
-            if session.has_activity:
-                self._states[session.pk] = session.state
-        return due
 
     def _new_notices(self, changed: Iterable[Session]) -> str:
         """The banners, and the list of past sessions if history has added to it."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,12 +10,15 @@ from contextlib import suppress
 from django.db import connection
 from prometheus_client import Counter, Gauge
 
-from feed.live.frames import SUMMARIES_EVERY, Composer, Frames, Watch
+from feed.live.frames import Composer, Frames, Watch
+from feed.live.summaries import SUMMARIES_EVERY
 from feed.live.viewer import Viewer
 from feed.store import sql, writer
 
-TICK = 0.025  # seconds; the first change goes out at once, and those that follow within a tick together
+# Seconds. The first change goes out at once, and those that follow within a screen's refresh together.
+TICK = 1 / 60
 POLL = SUMMARIES_EVERY  # for other processes' writes, and for summaries that were held back
+_LONGEST_PAUSE = 0.03
 _RETRY = 1.0
 
 _VIEWERS = Gauge("observatory_viewers", "Open Live pages")
@@ -35,7 +39,6 @@ class Ticker:
         self._viewers.add(viewer)
         _VIEWERS.set(len(self._viewers))
         if self._task is None or self._task.done():
-            self._woken = asyncio.Event()
             self._task = asyncio.create_task(self._run())
 
     def leave(self, viewer: Viewer) -> None:
@@ -43,27 +46,29 @@ class Ticker:
         _VIEWERS.set(len(self._viewers))
 
     def wake(self) -> None:
-        """Says that the store may have changed. Safe from any thread."""
-        task = self._task
-        if task and not task.done() and not self._woken.is_set():
-            with suppress(RuntimeError):  # the loop has closed
-                task.get_loop().call_soon_threadsafe(self._woken.set)
+        """For what this process's commits do not announce: a new watch, or another server's write."""
+        self._woken.set()
 
     async def _run(self) -> None:
         composer = Composer()
-        while self._viewers:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(POLL):
-                    await self._woken.wait()
-            self._woken.clear()
-            try:
-                await self._tick(composer)
-            except Exception:
-                logger.exception("Open pages could not be updated; trying again")
-                for viewer in self._viewers:
-                    viewer.watch = viewer.watch._replace(is_in_step=False)
-                await asyncio.sleep(_RETRY)
-            await asyncio.sleep(TICK)
+        with writer.commits() as self._woken:
+            while self._viewers:
+                await self._until_woken()
+                began = time.monotonic()
+                try:
+                    await self._tick(composer)
+                except Exception:
+                    logger.exception("Open pages could not be updated; trying again")
+                    for viewer in self._viewers:
+                        viewer.watch = viewer.watch._replace(is_in_step=False)
+                    await asyncio.sleep(_RETRY)
+                await asyncio.sleep(_pause_after(time.monotonic() - began))
+
+    async def _until_woken(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(POLL):
+                await self._woken.wait()
+        self._woken.clear()
 
     async def _tick(self, composer: Composer) -> None:
         watches = {viewer: viewer.watch for viewer in self._viewers if not viewer.is_behind}
@@ -82,6 +87,11 @@ class Ticker:
                 viewer.watch = Watch(watch.session_id, revision, is_in_step=not viewer.is_behind)
 
 
+def _pause_after(took: float) -> float:
+    """The rest of the tick. After a slow one it is longer, so that intake gets its turn."""
+    return max(TICK - took, min(took, _LONGEST_PAUSE))
+
+
 def _compose(composer: Composer, watches: Collection[Watch]) -> Frames:
     try:
         with sql.one_cursor():
@@ -92,4 +102,3 @@ def _compose(composer: Composer, watches: Collection[Watch]) -> Frames:
 
 
 ticker = Ticker()
-writer.on_commit.append(ticker.wake)

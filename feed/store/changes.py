@@ -1,6 +1,6 @@
 """What has changed since a revision, for pages that are open."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Q
@@ -18,6 +18,8 @@ MOST_CURRENT = 60
 
 _LINGERS = 10 * clock.MINUTE  # a session whose turn is over stays among the current ones
 _SESSION_COLUMNS = ", ".join(f'"{column.column}"' for column in Session._meta.fields)
+# Plain SQL, because the ORM takes longer to write these queries than the database to answer them.
+_SESSIONS_WHERE = f"SELECT {_SESSION_COLUMNS} FROM feed_session WHERE"
 
 
 @dataclass(slots=True)
@@ -32,9 +34,11 @@ def revision() -> int:
 
 
 def changed_sessions(since: int) -> list[Session]:
-    # Plain SQL, because the ORM takes longer to write this query than the database to answer it.
-    rows = sql.fetch(f"SELECT {_SESSION_COLUMNS} FROM feed_session WHERE revision > ?", (since,))
-    return [Session(*row) for row in rows]
+    return [Session(*row) for row in sql.fetch(f"{_SESSIONS_WHERE} revision > ?", (since,))]
+
+
+def sessions_by_row(row_ids: Iterable[int]) -> list[Session]:
+    return [Session(*row) for row in sql.fetch_in(f"{_SESSIONS_WHERE} id IN", (), row_ids)]
 
 
 def any_removed(since: int) -> bool:

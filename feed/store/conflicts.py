@@ -1,15 +1,19 @@
 """Live sessions that edit the same file on the same machine."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from posixpath import basename
 from typing import NamedTuple
+
+import orjson
 
 from feed.domain import clock
 from feed.domain.findings import CONFLICT_WINDOW, FindingKind, Found, quoted
 from feed.domain.state import LIVE_STATES
-from feed.store import sql
+from feed.store import gathered, sql
 from feed.store.models import Session
+
+Conflicts = dict[int, list[Found]]  # by the row id of each session that has any
 
 _MOST_RIVALS = 3  # reported for one session
 
@@ -19,7 +23,8 @@ _LIVE = f"""
 """
 # A path that is not absolute could be anywhere.
 _SHARED_EDITS = f"""
-    SELECT session_id, path, MIN(at), MAX(item_id) FROM feed_edit WHERE session_id IN ({_LIVE}) AND path IN (
+    SELECT session_id, path, MIN(at) AS first_at, MAX(item_id) AS last_item
+    FROM feed_edit WHERE session_id IN ({_LIVE}) AND path IN (
         SELECT path FROM feed_edit WHERE session_id IN ({_LIVE}) AND at >= ? AND substr(path, 1, 1) = '/'
         GROUP BY path HAVING MIN(session_id) < MAX(session_id)
     ) GROUP BY session_id, path HAVING MAX(at) >= ?
@@ -34,40 +39,50 @@ class _Editor(NamedTuple):
     last_edits: dict[str, int]  # the item, by path
 
 
-def find(sessions: dict[int, Session]) -> Iterator[tuple[int, Found]]:
-    if not any(session.files_changed and session.state in LIVE_STATES for session in sessions.values()):
-        return
+def of(sessions: Collection[Session]) -> Conflicts:
+    editing = {session.pk for session in sessions if session.files_changed and session.state in LIVE_STATES}
+    return _describe(editing, _editors()) if editing else {}
+
+
+def of_all() -> Conflicts:
     editors = _editors()
+    return _describe(set(editors), editors)
+
+
+def _describe(session_ids: set[int], editors: dict[int, _Editor]) -> Conflicts:
     pairs = [
         (
             session_id,
             editors[session_id],
             rival,
-            sorted(editors[session_id].first_edits.keys() & rival.first_edits),
+            sorted(editors[session_id].first_edits.keys() & rival.first_edits.keys()),
         )
-        for session_id, rival in _rivals(sessions.keys() & editors, editors)
+        for session_id, rival in _rivals(session_ids & editors.keys(), editors)
     ]
     proofs = {side.last_edits[paths[0]] for _, ours, theirs, paths in pairs for side in (ours, theirs)}
     call_ids = dict(sql.fetch_in("SELECT id, client_id FROM feed_item WHERE id IN", (), proofs))
+    found: Conflicts = {}
     for session_id, ours, theirs, paths in pairs:
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         rival = (theirs.title or theirs.key).replace("`", "'")
         message = f"{quoted(basename(paths[0]))}{more} also edited by “{rival}”"
         began = min(max(ours.first_edits[path], theirs.first_edits[path]) for path in paths)
         calls = [(side.key, call_ids.get(side.last_edits[paths[0]], "")) for side in (ours, theirs)]
-        yield session_id, Found(FindingKind.CONFLICT, message, began, True, calls)
+        found.setdefault(session_id, []).append(Found(FindingKind.CONFLICT, message, began, True, calls))
+    return found
 
 
 def _editors() -> dict[int, _Editor]:
     """The live sessions that edited a path lately which another did too."""
-    edits = sql.fetch(_SHARED_EDITS, (clock.now() - CONFLICT_WINDOW,) * 4)
-    named = "SELECT id, key, title, person, machine FROM feed_session WHERE id IN"
-    editors = {
-        session_id: _Editor(key, title, (person, machine), {}, {})
-        for session_id, key, title, person, machine in sql.fetch_in(named, (), {row[0] for row in edits})
-    }
-    for session_id, path, first_at, last_item in edits:
-        if editor := editors.get(session_id):
+    rows = sql.fetch(
+        f"SELECT id, key, title, person, machine, {gathered.as_json('path, first_at, last_item')}"
+        f" FROM ({_SHARED_EDITS}) shared JOIN feed_session ON id = session_id GROUP BY id",
+        (clock.now() - CONFLICT_WINDOW,) * 4,
+    )
+    editors = {}
+    for session_id, key, title, person, machine, edits in rows:
+        editor = editors[session_id] = _Editor(key, title, (person, machine), {}, {})
+        for path, first_at, last_item in orjson.loads(edits):
             editor.first_edits[path], editor.last_edits[path] = first_at, last_item
     return editors
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import NamedTuple, Self
 
 import orjson
 
 from feed.domain.items import SHOWN_BETWEEN_CHAINS, ItemKind, item_key
-from feed.store import bodies, sql
-from feed.store.rows import AGENTS, ITEMS, AgentRow, ItemRow
+from feed.store import bodies, gathered, sql
+from feed.store.rows import AGENTS, ITEMS, AgentRow, ItemRow, in_order
 
 _TIME_DIGITS = 19
-_in_lane_order = attrgetter("at", "key")
 
 
 class Place(NamedTuple):
@@ -84,11 +82,6 @@ class Spawn:
 Entry = Text | Chain | Spawn | Subagent
 
 
-def in_key_order(expression: str) -> str:
-    """SQL that compares text as Python does, whatever the database's locale."""
-    return f'({expression}) COLLATE "C"' if sql.is_postgres() else expression
-
-
 def place_of(entry: Entry) -> Place:
     if isinstance(entry, Subagent):
         return Place(entry.agent.started_at or 0, f"~{entry.agent.key}")
@@ -108,10 +101,10 @@ def assemble(items: Collection[ItemRow], more_chains: Iterable[int] = ()) -> lis
     entries += [_spawn(item) for item in items if item.spawns]
 
     rows: dict[int, list[ItemRow]] = {chain: [] for chain in more_chains}
-    for item in sorted(items, key=_in_lane_order):
+    for item in sorted(items, key=in_order):
         if item.chain is not None:
             rows.setdefault(item.chain, []).append(item)
-    members = _members(rows)
+    members = members_of(rows)
     entries += [Chain(head, members[head.id], rows[head.id]) for head in ITEMS.where_in("id IN", members)]
     return sorted(entries, key=place_of)
 
@@ -122,7 +115,7 @@ def fill(chains: Collection[Chain]) -> None:
     missing = [call.id for chain in chains for call in chain.calls if call.id not in rows]
     rows |= {row.id: row for row in ITEMS.where_in("id IN", missing)}
     for chain in chains:
-        chain.rows = sorted((rows[call.id] for call in chain.calls if call.id in rows), key=_in_lane_order)
+        chain.rows = sorted((rows[call.id] for call in chain.calls if call.id in rows), key=in_order)
 
 
 def find_call(session_id: int, call_id: str) -> ItemRow | None:
@@ -136,24 +129,11 @@ def spawning_call(agent: AgentRow) -> ItemRow | None:
     return call if call and call.spawns and call.agent_id != agent.key else None
 
 
-def _spawn(call: ItemRow) -> Spawn:
-    agents = AGENTS.where(
-        "session_id = ? AND spawned_by = ? AND key <> ?", call.session_id, call.client_id, call.agent_id
-    )
-    return Spawn(call, sorted((subagent(agent, call) for agent in agents), key=place_of))
-
-
-def _members(chain_ids: Iterable[int]) -> dict[int, list[Member]]:
-    # One row for each chain: the driver gives up the GIL for every row, and may wait long to get it back.
-    columns = ", ".join(f"member.{name}" for name in Member._fields)
-    gathered = (
-        f"json_agg(json_build_array({columns}))::text"
-        if sql.is_postgres()
-        else f"json_group_array(json_array({columns}))"
-    )
+def members_of(chain_ids: Iterable[int]) -> dict[int, list[Member]]:
+    calls = gathered.as_json(", ".join(f"member.{name}" for name in Member._fields))
     # No index has `chain`, so this walks the lane from the chain's first call to the next chain's.
     rows = sql.fetch_in(
-        f"SELECT head.id, (SELECT {gathered} FROM feed_item member"
+        f"SELECT head.id, (SELECT {calls} FROM feed_item member"
         " WHERE member.session_id = head.session_id AND member.agent_id = head.agent_id"
         " AND member.chain = head.id AND member.at >= head.at AND member.at <= COALESCE(("
         "   SELECT later.at FROM feed_item later"
@@ -164,3 +144,10 @@ def _members(chain_ids: Iterable[int]) -> dict[int, list[Member]]:
         chain_ids,
     )
     return {chain: list(map(Member._make, orjson.loads(members))) for chain, members in rows}
+
+
+def _spawn(call: ItemRow) -> Spawn:
+    agents = AGENTS.where(
+        "session_id = ? AND spawned_by = ? AND key <> ?", call.session_id, call.client_id, call.agent_id
+    )
+    return Spawn(call, sorted((subagent(agent, call) for agent in agents), key=place_of))

@@ -7,7 +7,7 @@ from typing import Any
 
 from feed.domain.items import SHOWN_BETWEEN_CHAINS, ItemKind, item_key
 from feed.domain.lanes import LONGEST_CHAIN
-from feed.store import entries
+from feed.store import entries, sql
 from feed.store.entries import Chain, Entry, Lane, Place, Spawn, Subagent, place_of
 from feed.store.rows import AGENTS, ITEMS, ItemRow
 
@@ -157,7 +157,9 @@ def _strays(lane: Lane, limit: int, backwards: bool) -> list[Subagent]:
     """Subagents whose spawning call is not known. They stand in the main lane, where they began."""
     if lane.agent_id:
         return []
-    clauses, values = _within(lane, "started_at", "'~' || key", limit, backwards)
+    # By code point, as an item's key sorts, whatever the database's locale.
+    key = "('~' || key) COLLATE \"C\"" if sql.is_postgres() else "'~' || key"
+    clauses, values = _within(lane, "started_at", key, limit, backwards)
     call_prefix = item_key(ItemKind.CALL, "")
     agents = AGENTS.where(_WITHOUT_A_SPAWNING_CALL + clauses, lane.session_id, call_prefix, *values)
     return [entries.subagent(agent) for agent in agents]
@@ -165,7 +167,6 @@ def _strays(lane: Lane, limit: int, backwards: bool) -> list[Subagent]:
 
 def _within(lane: Lane, at: str, key: str, limit: int, backwards: bool) -> tuple[str, list[Any]]:
     """The end of a query for the rows between a floor and a ceiling, given the columns of their place."""
-    key = entries.in_key_order(key)
     clauses = ""
     values: list[Any] = []
     if lane.floor:

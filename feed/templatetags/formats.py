@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from feed.domain import clock
+from feed.domain import addresses, clock
 
 register = template.Library()
 
@@ -71,7 +71,7 @@ def thousands(count: int) -> str:
 
 @register.filter
 def moment(at: int | None, style: str = "clock") -> str:
-    """A time in the viewer's zone. Styles: `clock` and `minute` (dated unless today), `date`, `full`."""
+    """A time in the viewer's zone. The styles are `clock` and `minute`, both dated unless today."""
     if at is None:
         return ""
     iso = clock.to_iso(at)
@@ -114,7 +114,7 @@ def code_spans(text: str) -> SafeString:
 
 @register.filter
 def session_url(session_key: str) -> str:
-    return f"/sessions/{quote(session_key, safe='')}"
+    return f"/sessions/{addresses.segment(session_key)}"
 
 
 @register.filter

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
+from feed.domain import addresses
 from feed.domain.findings import FindingKind
 from feed.domain.state import State, WaitKind
 from feed.sources.registry import HOOKS
 from feed.store import board, writer
 from feed.store.board import Group, Line
+from feed.store.conflicts import Conflicts
 from feed.store.models import Session
 from feed.store.queue import StoreUnavailable, writes
 from feed.templatetags.formats import call_url, session_url
 from feed.views import require, wording
+from feed.views.timeline import render
 
 _HEADINGS = {Group.NEEDS_YOU: "Needs you", Group.WORKING: "Working", Group.FINISHED: "Finished"}
 _SIGNS: dict[str, str] = {
@@ -42,17 +43,15 @@ def render_board() -> str:
         "most_finished": board.MOST_FINISHED,
         "states": wording.STATE_LABELS,
     }
-    return render_to_string("board/_board.html", context)
+    return render("board/_board.html", **context)
 
 
-def render_rows(sessions: Sequence[Session]) -> str:
-    """The lines of sessions that changed, and of those that they may conflict with."""
+def render_rows(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> str:
+    """The lines of those that belong on the board."""
     recent = [session for session in sessions if board.is_recent(session)]
     if not recent:
         return ""
-    others = board.sharing_files_with(recent)
-    rows = [_row(line) for line in board.lines([*recent, *others])]
-    return render_to_string("board/_rows.html", {"rows": rows})
+    return render("board/_rows.html", rows=[_row(line) for line in board.lines(recent, conflicts)])
 
 
 @require_POST
@@ -75,7 +74,7 @@ def _row(line: Line) -> dict[str, Any]:
         "order": _order(line),
         "since": _since(line),
         "url": url,
-        "dismiss_url": f"/dismiss/{quote(session.key, safe='')}",
+        "dismiss_url": f"/dismiss/{addresses.segment(session.key)}",
         "sign": "▲" if has_finding else _SIGNS[session.state],
         "state": wording.STATE_LABELS[session.state],
         "title": wording.title(session),

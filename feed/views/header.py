@@ -1,15 +1,15 @@
 """What stands above one session's feed: its figures, where its time went, and what needs attention."""
 
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from django.template.loader import render_to_string
 
-from feed.domain import clock
+from feed.domain import addresses, clock
 from feed.domain.attention import FINDING_LABELS
 from feed.domain.findings import FindingKind, Found
 from feed.domain.state import LIVE_STATES, State, WaitKind
 from feed.store import board, findings, lookups
+from feed.store.conflicts import Conflicts
 from feed.store.models import Session
 from feed.templatetags.formats import call_url
 from feed.views import wording
@@ -28,13 +28,13 @@ class _Share(NamedTuple):
     width: float
 
 
-def render_header(session: Session) -> str:
-    found = findings.for_sessions([session]).get(session.pk, [])
+def render_header(session: Session, conflicts: Conflicts | None = None) -> str:
+    found = findings.for_sessions([session], conflicts).get(session.pk, [])
     waits = board.reasons([session], {}).get(session.pk, [])
     open_ms = _open_wait_ms(session)
     context = {
         "session": session,
-        "quoted_key": quote(session.key, safe=""),
+        "quoted_key": addresses.segment(session.key),
         "title": wording.title(session),
         "state": wording.STATE_LABELS[session.state],
         "facts": _facts(session),

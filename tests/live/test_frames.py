@@ -4,14 +4,14 @@ import re
 import pytest
 
 from feed.domain.events import Kind
-from feed.live import frames, viewer
+from feed.live import beat, frames, summaries, viewer
 from feed.live.frames import Composer, Frames, Watch
 from feed.live.ticker import Ticker
 from feed.live.viewer import Viewer
 from feed.store import changes, writer
 from feed.store.models import Session
 from tests.events import call, event, prompt, start
-from tests.stories import asks_permission
+from tests.stories import asks_permission, edits, finishes, session
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("set_clock")]
 
@@ -29,6 +29,18 @@ class Page:
         frame = html.get(self.watch, "")
         self.watch = Watch(self.watch.session_id, revision, is_in_step=True)
         return frame
+
+
+@pytest.fixture
+def without_rests(monkeypatch):
+    monkeypatch.setattr(summaries, "SUMMARIES_EVERY", 0)
+    monkeypatch.setattr(beat, "_LONGEST_REST", 0)
+
+
+def groups(frame):
+    """The group of each line in a frame, by its title."""
+    lines = re.findall(r'data-in="group-(\w+)".*?class="line-title[^>]*>(.*?)</a>', frame, re.DOTALL)
+    return {title: group for group, title in lines}
 
 
 def test_nothing_is_sent_while_nothing_changes():
@@ -68,11 +80,40 @@ def test_a_flood_in_a_watched_session_is_one_request_to_reload():
 
 
 def test_a_new_state_goes_out_at_once_and_new_counts_wait(monkeypatch):
-    monkeypatch.setattr(frames, "SUMMARIES_EVERY", 3600)
+    monkeypatch.setattr(summaries, "SUMMARIES_EVERY", 3600)
     page = Page()
     assert 'id="line-' in page.tick(prompt(0))
     assert 'id="line-' not in page.tick(*call(1, "a"))
     assert 'data-state="needs_you"' in page.tick(*asks_permission(2))
+
+
+def test_counts_that_waited_are_spread_over_busy_ticks_and_a_calm_one_sends_the_rest(
+    without_rests, monkeypatch
+):
+    page = Page()
+    page.tick(*(each for key in "abcd" for each in session(key, 0)))
+    monkeypatch.setattr(summaries, "SUMMARIES_EVERY", 3600)
+    assert groups(page.tick(*(start(1, "first", session_id=key) for key in "abcd"))) == {}
+    monkeypatch.setattr(summaries, "SUMMARIES_EVERY", 0)
+    assert len(groups(page.tick(start(2, "second", session_id="d")))) == 1
+    assert len(groups(page.tick())) == 3
+    assert page.tick() == ""
+
+
+def test_a_conflict_begins_and_ends_on_both_lines_when_one_session_changes(without_rests):
+    writer.record(session("a", 0, edits(1)) + session("b", 0))
+    page = Page()
+    assert groups(page.tick(*edits(2, session_id="b"))) == {"a": "needs_you", "b": "needs_you"}
+    assert groups(page.tick(*finishes(3, session_id="b"))) == {"a": "working", "b": "finished"}
+
+
+def test_a_rival_is_sent_again_only_when_its_conflict_changes(without_rests):
+    writer.record(session("a", 0, edits(1), edits(2, "/code/shop/tax.py")) + session("b", 0, edits(3)))
+    page = Page("a")
+    assert groups(page.tick(*call(4, "read", session_id="b"))) == {"b": "needs_you"}
+    frames_sent = page.tick(*edits(5, "/code/shop/tax.py", session_id="b")) + page.tick()
+    assert "and 1 more also edited by “b”" in frames_sent
+    assert groups(frames_sent) == {"a": "needs_you", "b": "needs_you"}
 
 
 def test_a_page_that_was_away_gets_what_it_missed_and_no_more():

@@ -121,13 +121,6 @@ def test_a_change_renders_only_its_own_line():
     assert groups(render_rows([Session.objects.get(key="a")])) == [("a", "working")]
 
 
-def test_a_conflict_begins_and_ends_on_both_lines_when_one_session_changes():
-    writer.record(session("a", 0, edits(1)) + session("b", 0, edits(2)))
-    assert dict(groups(render_rows([Session.objects.get(key="b")]))) == {"a": "needs_you", "b": "needs_you"}
-    writer.record(finishes(3, session_id="b"))
-    assert dict(groups(render_rows([Session.objects.get(key="b")]))) == {"a": "working", "b": "finished"}
-
-
 def test_a_month_of_history_stays_off_the_board(set_clock):
     set_clock(32 * DAY)
     for day in range(30):

@@ -1,0 +1,30 @@
+"""Paces work that can wait, so that it leaves the processor to intake and to the feed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_SHARE = 0.05  # of one core
+_LONGEST_REST = 2.0  # seconds
+
+
+class Beat:
+    """Is due at once, then not again for its interval."""
+
+    def __init__(self, seconds: float = 0.0) -> None:
+        self._seconds = seconds
+        self._next = 0.0
+
+    def take(self) -> bool:
+        if (now := time.monotonic()) < self._next:
+            return False
+        self._next = now + self._seconds
+        return True
+
+    @contextmanager
+    def resting_after(self) -> Iterator[None]:
+        """The dearer the work, the later the next beat."""
+        began = time.thread_time()
+        yield
+        rest = min((time.thread_time() - began) / _SHARE, _LONGEST_REST)
+        self._next = max(self._next, time.monotonic() + rest)
