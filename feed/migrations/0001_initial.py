@@ -446,7 +446,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("span", models.SmallIntegerField()),
+                ("span", models.IntegerField()),
                 ("start", models.BigIntegerField()),
                 ("responses", models.BigIntegerField()),
                 ("unpriced", models.BigIntegerField()),
@@ -459,6 +459,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "feed_session_bucket",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("span", 1073741824)),
+                        fields=["span", "cost"],
+                        name="session_bucket_cost",
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("span", "start", "session_key"), name="session_bucket_key"
@@ -475,7 +482,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("span", models.SmallIntegerField()),
+                ("span", models.IntegerField()),
                 ("start", models.BigIntegerField()),
                 ("tool_name", models.TextField()),
                 ("band", models.SmallIntegerField()),
@@ -493,6 +500,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="TotalBucket",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("span", models.IntegerField()),
+                ("start", models.BigIntegerField()),
+                ("responses", models.BigIntegerField()),
+                ("unpriced", models.BigIntegerField()),
+                ("input", models.BigIntegerField()),
+                ("cache_read", models.BigIntegerField()),
+                ("cache_write", models.BigIntegerField()),
+                ("output", models.BigIntegerField()),
+                ("cost", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "feed_total_bucket",
+                "constraints": [models.UniqueConstraint(fields=("span", "start"), name="total_bucket_key")],
+            },
+        ),
+        migrations.CreateModel(
             name="UsageBucket",
             fields=[
                 (
@@ -501,7 +532,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("span", models.SmallIntegerField()),
+                ("span", models.IntegerField()),
                 ("start", models.BigIntegerField()),
                 ("responses", models.BigIntegerField()),
                 ("unpriced", models.BigIntegerField()),
