@@ -1,5 +1,7 @@
-// What every page does: local times, and a socket that always comes back and shows its state.
+// What every page does: local times, its keys, and a socket that always comes back and shows its state.
 
+import { byId, setText } from "./dom.js";
+import "./keyboard.js";
 import { showTimes, tickTimes } from "./times.js";
 
 showTimes(document);
@@ -13,10 +15,10 @@ const retryDelay = (attempt) => Math.min(250 * 2 ** attempt, 3000) * (0.5 + Math
 htmx.config.wsReconnectDelay = retryDelay;
 
 function showConnection(state) {
-  const label = document.getElementById("connection");
+  const label = byId("connection");
   label.hidden = false;
   label.dataset.state = state;
-  if (label.textContent !== state) label.textContent = state;
+  setText(label, state);
 }
 
 document.addEventListener("htmx:wsOpen", () => showConnection("live"));

@@ -1,5 +1,7 @@
 // Writes each <time data-style> in the viewer's zone, and keeps ages and stopwatches ticking.
 
+import { setText } from "./dom.js";
+
 const format = (options) => new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options }).format;
 const day = format({ month: "short", day: "numeric" });
 const dayAndYear = format({ dateStyle: "medium" });
@@ -14,8 +16,6 @@ const dated = (date) => (date.getFullYear() === new Date().getFullYear() ? day(d
 const STYLES = {
   clock: (date) => (isToday(date) ? second(date) : `${dated(date)}, ${second(date)}`),
   minute: (date) => (isToday(date) ? minute(date) : `${dated(date)}, ${minute(date)}`),
-  date: dated,
-  full,
   age(date) {
     const passed = secondsSince(date);
     const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([size]) => passed >= size) ?? [1, "s"];
@@ -31,8 +31,7 @@ const STYLES = {
 
 function write(time) {
   const date = new Date(time.dateTime);
-  const text = STYLES[time.dataset.style](date);
-  if (time.textContent !== text) time.textContent = text;
+  setText(time, STYLES[time.dataset.style](date));
   if (!time.title) time.title = full(date);
 }
 

@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from tests.ask.site import FAILED_CALL, FAILURE, gets_the_first_match, running, search
 from tests.upstream import HANG, answers, says
 
-expect.set_options(timeout=20_000)
-
 # Headless Chromium has no microphone and no voices.
 SPEECH = """
 window.spoken = [];

@@ -1,54 +1,11 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from feed.domain import clock
 from feed.domain.events import Channel, Kind
-from feed.sources import native
-from tests.events import START, call, end, event
-from tests.server import Server, eventually
+from tests.events import call, end, event
+from tests.server import eventually
 from tests.stories import asks_permission, asks_question, edits, finishes, session
-
-expect.set_options(timeout=20_000)
-
-
-class Board:
-    """A Live page. Second 0 of the events that it is sent is a minute before the test."""
-
-    def __init__(self, server, page):
-        self.server = server
-        self.page = page
-        self.shift = clock.now() - clock.MINUTE - START
-
-    def post(self, events):
-        records = [native.lossless(one._replace(at=one.at + self.shift)) for one in events]
-        self.server.http.post("/api/events", json=records).raise_for_status()
-
-    def now(self):
-        return (clock.now() - self.shift - START) / clock.SECOND
-
-    def open(self, path="/"):
-        self.page.goto(self.server.url + path)
-        expect(self.page.locator("#connection")).to_have_text("live")
-
-    def titles(self, group=""):
-        return self.page.locator(f"{f'#group-{group}' if group else '#board'} .line:visible .line-title")
-
-
-@pytest.fixture
-def board(tmp_path, page):
-    server = Server(tmp_path)
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    try:
-        server.start("--no-watch")
-        yield Board(server, page)
-        assert errors == []
-    finally:
-        page.close()
-        server.stop()
 
 
 def test_a_permission_request_reaches_the_top_and_clears_when_approved(board, page):
@@ -183,3 +140,45 @@ def test_notifications_are_opt_in_and_tell_each_new_cause_once(board, page):
     board.post([event(Kind.CALL_RUN, 20, id="deploy")])
     expect(board.titles("working")).to_have_text(["s1"])
     assert page.evaluate("told") == [told[0] | {"open": False}]
+
+
+def test_the_board_works_where_the_browser_blocks_storage(board, page):
+    page.add_init_script(
+        'Object.defineProperty(window, "localStorage", { get() { throw new DOMException("blocked"); } })'
+    )
+    board.post(session("s1", 0, asks_permission(1)) + session("done", 0, finishes(1)))
+    board.open()
+    expect(page.locator("#catch-up")).to_have_text("In the last day: 1 finished · 1 needs you")
+    expect(page).to_have_title(re.compile(r"^\(1\)"))
+
+
+def test_changes_hold_still_and_offer_newer_edits(board, page):
+    board.post(session("s1", 0, edits(1, new="first"), edits(2, "/code/shop/tax.py", new="tax")))
+    board.open("/changes/s1")
+    offer = page.get_by_role("button", name="Show the newer edits")
+    page.locator("summary", has_text="tax.py").click()
+    board.post(call(3, "no edit"))
+    expect(page.locator(".session-head")).to_contain_text("3 calls")
+    expect(offer).to_be_hidden()
+
+    board.post(edits(4, new="second"))
+    expect(offer).to_be_visible()
+    expect(page.locator("ins:visible")).to_have_text(["+first"])
+    offer.click()
+    expect(page.locator("ins:visible")).to_have_text(["+first", "+second"])
+    expect(offer).to_be_hidden()
+
+
+def test_a_session_named_like_a_folder_can_be_opened_dismissed_and_deleted(board, page):
+    board.post(session("..", 0, edits(1), asks_permission(2)))
+    board.open()
+    board.titles().click()
+    expect(page.locator(".session-head h1")).to_have_text("..")
+    page.get_by_role("button", name="Dismiss").click()
+    expect(board.titles("working")).to_have_count(1)
+    page.get_by_role("link", name="Changes").click()
+    expect(page.locator("ins")).to_have_text("+b")
+    page.get_by_label("Export or delete").click()
+    page.get_by_role("link", name="Delete…").click()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_text("No sessions yet")).to_be_visible()

@@ -12,7 +12,6 @@ from feed.templatetags.formats import call_url, session_url
 from tests.events import START, call, end, event, prompt, start
 from tests.server import Server, eventually
 
-expect.set_options(timeout=20_000)
 _numbers = count()
 
 

@@ -11,8 +11,6 @@ from feed.sources import native
 from tests.events import call, event, prompt
 from tests.server import Server
 
-expect.set_options(timeout=20_000)
-
 EARLY_ON_3_MARCH = 19 * 3600 + 8 * 60  # 04:08 UTC
 
 
@@ -112,6 +110,7 @@ def test_sessions_are_filtered_while_typing_and_keep_the_filter_when_sorted(page
     expect(titles).to_have_text(["Why is the café total wrong?", "Port the invoice"])
     page.get_by_role("link", name="Project", exact=True).click()
     expect(titles).to_have_text(["Port the invoice", "Why is the café total wrong?"])
+    page.wait_for_load_state()  # the rows show before the scripts have run
     page.get_by_label("Client", exact=True).select_option("codex")
     expect(titles).to_have_text(["Port the invoice"])
 
@@ -129,3 +128,12 @@ def test_fits_a_phone(page, site, url):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(url)
     assert page.locator("html").evaluate("root => root.scrollWidth") == 360
+
+
+def test_a_match_keeps_the_focus_when_the_results_come_again(page):
+    page.goto("/search?q=total")
+    expect(page.locator("#query")).to_be_focused()
+    # In one step, so that the focus moves before the answer comes.
+    page.evaluate("() => { query.form.requestSubmit(); document.querySelector('.hit').focus(); }")
+    expect(page.locator("#search-status")).to_have_text("Matches shown: 2")
+    expect(page.locator(".hit").first).to_be_focused()

@@ -70,3 +70,10 @@ def test_bad_requests_are_refused(client):
     assert client.get("/changes/other").status_code == 404
     response = client.get("/changes/a?offset=-1")
     assert (response.status_code, response.text.split()[0]) == (400, "offset")
+
+
+def test_a_page_that_shows_a_deleted_sessions_changes_is_told_so(client):
+    reply = client.get("/changes/gone", headers={"HX-Request": "true"})
+    assert reply.status_code == 404
+    assert "HX-Request" in reply.headers["Vary"]
+    assert "No such session" in reply.text

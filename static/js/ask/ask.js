@@ -1,11 +1,11 @@
 // The Ask page: sends a question over /ws/ask and shows its answer as it comes.
 
+import { byId } from "../dom.js";
 import { add, exchanges, holding, plainAnswer, remove, restore, update } from "./exchanges.js";
 import * as voice from "./voice.js";
 
 const EXCHANGES_SENT = 3;
 const LONGEST_WAIT_FOR_SOCKET = 5000;
-const byId = (id) => document.getElementById(id);
 const box = byId("question");
 
 let socket = null;

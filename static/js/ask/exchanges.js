@@ -1,9 +1,11 @@
 // The conversation on the page. It is kept for the tab, so that it is still there after following a link.
 
+import { byId } from "../dom.js";
+
 const STORED = "observatory.ask";
 const MOST_STORED = 30;
-const list = document.getElementById("exchanges");
-const template = document.getElementById("exchange");
+const list = byId("exchanges");
+const template = byId("exchange");
 const elements = new WeakMap();
 
 /** Each is {question, mode, html, text, steps, link, error, done, stopped}. The server rendered `html`. */
@@ -34,8 +36,8 @@ function draw(exchange) {
 }
 
 function listChanged() {
-  document.getElementById("suggestions").hidden = exchanges.length > 0;
-  document.getElementById("clear").hidden = exchanges.length === 0;
+  byId("suggestions").hidden = exchanges.length > 0;
+  byId("clear").hidden = exchanges.length === 0;
   try {
     sessionStorage.setItem(STORED, JSON.stringify(exchanges.slice(-MOST_STORED)));
   } catch {

@@ -1,8 +1,9 @@
 // Speech in and out, each where the browser has it.
 
+import { byId } from "../dom.js";
+
 const Recognition = window.SpeechRecognition ?? window.webkitSpeechRecognition;
 const synthesis = window.speechSynthesis;
-const byId = (id) => document.getElementById(id);
 
 const PROBLEMS = {
   "not-allowed": "The browser may not use the microphone. Allow it in the site settings.",

@@ -1,10 +1,10 @@
 // The server sends every viewer the same board. This adds what is the viewer's own.
 
+import { byId, setText } from "../dom.js";
 import { showCatchUp } from "./catch-up.js";
 import { applyFilters } from "./filters.js";
-import "./header.js";
 import "./keys.js";
-import { allLines, byId, isFinished, setText, showProblem } from "./lines.js";
+import { allLines, isFinished, showProblem } from "./lines.js";
 import { tell } from "./tell.js";
 
 function dropOldest() {

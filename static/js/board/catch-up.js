@@ -1,18 +1,20 @@
 // What finished, failed or began to wait while this viewer was not looking.
 
+import { byId } from "../dom.js";
 import { showTimes } from "../times.js";
-import { allLines, byId, isFinished, needsYou, sinceMs } from "./lines.js";
+import { allLines, isFinished, needsYou, sinceMs } from "./lines.js";
+import * as stored from "./stored.js";
 
 const KEY = "observatory.last-looked";
 const GLANCE_MS = 10_000; // a shorter absence leaves the last catch-up standing
 
 export const isLooking = () => !document.hidden && document.hasFocus();
 
-let away = { from: Number(localStorage.getItem(KEY)), until: isLooking() ? Date.now() : Infinity };
+let away = { from: Number(stored.read(KEY)), until: isLooking() ? Date.now() : Infinity };
 let leftAt = null;
 let shown = null;
 
-const remember = () => localStorage.setItem(KEY, Date.now());
+const remember = () => stored.write(KEY, Date.now());
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 function opening(from) {
@@ -41,7 +43,8 @@ export function showCatchUp() {
   if (shown === `${away.from} ${counts}`) return;
   shown = `${away.from} ${counts}`;
   const parts = counts.flatMap((text) => [" · ", element("b", { textContent: text })]).slice(1);
-  byId("catch-up").replaceChildren(...opening(away.from), ...(parts.length ? parts : [away.from ? "nothing new" : "nothing has finished or needs you"]));
+  if (!parts.length) parts.push(away.from ? "nothing new" : "nothing has finished or needs you");
+  byId("catch-up").replaceChildren(...opening(away.from), ...parts);
 }
 
 function onLookChange() {

@@ -1,6 +1,7 @@
 // Filters hide lines, and live in the URL.
 
-import { allLines, byId, needsYou, setText, shownLines } from "./lines.js";
+import { byId, setText } from "../dom.js";
+import { allLines, needsYou, shownLines } from "./lines.js";
 
 // In lines: what a window of 900 pixels has room for, and the height of a reason beneath one.
 const ROOM = 24.5;
@@ -46,7 +47,6 @@ export function applyFilters() {
   for (const group of document.querySelectorAll("#board .group")) {
     const count = group.querySelectorAll(".line:not([hidden])").length;
     setText(group.querySelector("h2 b"), String(count));
-    group.hidden = count === 0 && group.id !== "section-needs_you";
   }
   const missed = lines.filter((line) => line.hidden && needsYou(line)).length;
   setText(byId("filtered-out"), missed ? `${missed} hidden by the filters` : "");

@@ -1,4 +1,8 @@
-import { byId, linkOf, needsYou, shownLines } from "./lines.js";
+// The board's keys.
+
+import { byId } from "../dom.js";
+import { onKeys } from "../shortcuts.js";
+import { linkOf, needsYou, shownLines } from "./lines.js";
 
 function currentLine() {
   return document.activeElement.closest(".line") ?? document.querySelector(".line[aria-current]");
@@ -13,7 +17,10 @@ function focus(line) {
 function move(step) {
   const lines = shownLines();
   const place = lines.indexOf(currentLine());
-  focus(place < 0 ? lines[0] : lines[place + step]);
+  const next = lines[place < 0 ? 0 : place + step] ?? lines[place];
+  // In a narrow window a session takes the board's place, so the keys open the next one.
+  if (next && !next.checkVisibility()) linkOf(next).click();
+  else focus(next);
 }
 
 function openNextThatNeedsYou() {
@@ -26,18 +33,5 @@ function openNextThatNeedsYou() {
 
 const showHelp = () => byId("help").showModal();
 
-const ACTIONS = {
-  j: () => move(1),
-  k: () => move(-1),
-  n: openNextThatNeedsYou,
-  "/": () => byId("search").focus(),
-  "?": showHelp,
-};
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(ACTIONS, event.key)) return;
-  if (event.target.closest("input, textarea, select, dialog")) return;
-  event.preventDefault();
-  ACTIONS[event.key]();
-});
+onKeys({ j: () => move(1), k: () => move(-1), n: openNextThatNeedsYou, "?": showHelp });
 byId("show-keys").addEventListener("click", showHelp);

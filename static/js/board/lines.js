@@ -1,17 +1,13 @@
 // The board's lines, as the other modules read them.
 
-export const byId = (id) => document.getElementById(id);
+import { byId, setText } from "../dom.js";
+
 export const allLines = () => [...document.querySelectorAll("#board .line")];
 export const shownLines = () => allLines().filter((line) => !line.hidden);
 export const needsYou = (line) => line.dataset.in === "group-needs_you";
 export const isFinished = (line) => line.dataset.in === "group-finished";
 export const sinceMs = (element) => element.dataset.since / 1000;
 export const linkOf = (line) => line.querySelector(".line-title");
-
-// Leaves an unchanged text alone, so that a selection in it survives.
-export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}
 
 export function showProblem(text) {
   setText(byId("board-problem"), text);

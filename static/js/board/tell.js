@@ -1,7 +1,9 @@
 // Tells the viewer who needs them, whatever the filters: in the tab's title and icon, and by notification.
 
+import { byId, setText } from "../dom.js";
 import { isLooking } from "./catch-up.js";
-import { allLines, byId, linkOf, needsYou, setText, showProblem, sinceMs } from "./lines.js";
+import { allLines, linkOf, needsYou, showProblem, sinceMs } from "./lines.js";
+import * as stored from "./stored.js";
 
 const WANTED = "observatory.notify";
 const TOLD = "observatory.told";
@@ -24,13 +26,13 @@ function showCount() {
   if (icon.href !== href) icon.href = href;
 }
 
-const isOn = () => localStorage.getItem(WANTED) === "yes" && window.Notification?.permission === "granted";
+const isOn = () => stored.read(WANTED) === "yes" && window.Notification?.permission === "granted";
 
 // Shared by this browser's tabs, so that only one of them notifies.
 function claim(cause) {
-  const told = JSON.parse(localStorage.getItem(TOLD) ?? "[]");
+  const told = JSON.parse(stored.read(TOLD) ?? "[]");
   if (told.includes(cause)) return false;
-  localStorage.setItem(TOLD, JSON.stringify([...told, cause].slice(-MOST_REMEMBERED)));
+  stored.write(TOLD, JSON.stringify([...told, cause].slice(-MOST_REMEMBERED)));
   return true;
 }
 
@@ -69,7 +71,7 @@ const showChoice = () => button.setAttribute("aria-pressed", isOn());
 button.addEventListener("click", async () => {
   const wanted = !isOn();
   const allowed = wanted && (await window.Notification?.requestPermission()) === "granted";
-  localStorage.setItem(WANTED, allowed ? "yes" : "no");
+  stored.write(WANTED, allowed ? "yes" : "no");
   showProblem(wanted && !allowed ? "The browser blocks notifications from this address. Allow them in its site settings." : "");
   showChoice();
 });

@@ -1,8 +1,9 @@
 // Puts parts in the feed, and fetches what it lacks: older entries, a chain's rows, a call's body.
 
+import { byId } from "../dom.js";
 import { showTimes } from "../times.js";
 import { drawBars } from "./bars.js";
-import { Merge, byId } from "./parts.js";
+import { Merge } from "./parts.js";
 import { CLIPPED, distanceFromView, isFollowing, keepingPlace, scrollToTheEnd } from "./place.js";
 import { fetchHtml, inTurn, parse } from "./requests.js";
 import { admits, isTheMainWindow, laneOf, trim } from "./windows.js";

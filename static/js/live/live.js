@@ -1,9 +1,12 @@
 // The Live page: applies frames, changes the right side without a page load, and answers the reader.
 
+import { byId } from "../dom.js";
+import { onKeys } from "../shortcuts.js";
 import { showTimes } from "../times.js";
 import { drawAllBars, extend, loadWhatIsMissing, markStale, mergeParts } from "./feed.js";
-import { byId } from "./parts.js";
-import { CLIPPED, countNew, goToTheEnd, keepingPlace, mark, offerTheEnd, pane, takePlace } from "./place.js";
+import {
+  CLIPPED, countNew, enterTheFeed, goToTheEnd, keepingPlace, mark, offerTheEnd, pane, takePlace,
+} from "./place.js";
 import { fetchHtml, inTurn, parse } from "./requests.js";
 import { listen, watch } from "./socket.js";
 
@@ -73,11 +76,8 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
 });
 
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "End" || event.target.closest("input, select, textarea, dialog, pre")) return;
-  event.preventDefault();
-  showTheEnd();
-});
+onKeys({ f: enterTheFeed });
+onKeys({ End: showTheEnd }, { alsoNotIn: "pre" }); // which scrolls to its own end
 
 // Of several sessions only the ends show. One that the reader reaches into unfolds, and stays.
 function hold({ target }) {

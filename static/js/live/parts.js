@@ -6,12 +6,11 @@
 //   data-list             the children are parts; only "whole" removes those that are not named
 //   data-keep             once in the page, it is left alone
 
+import { byId } from "../dom.js";
 import { showTimes } from "../times.js";
 
 // The reader and the page's scripts set these, so the server has no say after the first time.
 const THE_READERS = new Set(["open", "hidden", "style", "aria-current", "data-new", "data-held"]);
-
-export const byId = (id) => document.getElementById(id);
 
 export class Merge {
   /** The parts in the page that were added or patched. */

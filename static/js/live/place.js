@@ -1,6 +1,7 @@
 // The reader's place: the end of the feed while they follow it, and otherwise just what they are reading.
 
-import { byId } from "./parts.js";
+import { byId, setText } from "../dom.js";
+import { saveFocus } from "./focus.js";
 
 const ONE_OF_SEVERAL = ".block:not([data-held], :only-child)";
 /** The feed of one session among several, of which only the end shows. */
@@ -27,8 +28,8 @@ function isAtTheEnd() {
 export function isFollowing() {
   const selection = getSelection();
   const isSelecting = !selection.isCollapsed && scroller().contains(selection.anchorNode);
-  const opened = document.activeElement.closest(".call[open]");
-  const isReading = opened !== null && distanceFromView(opened) === 0;
+  const read = document.activeElement.closest(".call[open], #scrolled :focus-visible");
+  const isReading = read !== null && distanceFromView(read) === 0;
   return "feed" in pane().dataset && isAtTheEnd() && !isSelecting && !isReading;
 }
 
@@ -50,10 +51,10 @@ function findAnchor() {
 export function keepingPlace(change, { follows = isFollowing(), anchor = follows ? null : findAnchor() } = {}) {
   const top = anchor?.getBoundingClientRect().top;
   const restoreSelection = saveSelection();
-  const focused = document.activeElement;
+  const restoreFocus = saveFocus();
   holdWhatIsRead(follows, anchor);
   change(follows);
-  if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
+  restoreFocus();
   restoreSelection();
 
   if (follows) scrollToTheEnd();
@@ -96,9 +97,8 @@ export function offerTheEnd() {
   wasFollowing = isFollowing();
   if (isAtTheEnd()) unseen = 0;
   const button = byId("newest");
-  const text = unseen ? `${unseen.toLocaleString()} new` : "Latest";
   button.hidden = !unseen && !hasLeftOutTheEnd();
-  if (button.textContent !== text) button.textContent = text;
+  setText(button, unseen ? `${unseen.toLocaleString()} new` : "Latest");
 }
 
 /** Returns false if the end is not in the page. */
@@ -107,6 +107,17 @@ export function goToTheEnd() {
   scrollToTheEnd();
   offerTheEnd();
   return true;
+}
+
+/** Puts the focus on the last row in view, since Tab would begin at the top and lose the place. */
+export function enterTheFeed() {
+  const view = scroller().getBoundingClientRect();
+  const isWhollyInView = (row) => {
+    const { top, bottom } = row.getBoundingClientRect();
+    return row.checkVisibility() && view.top <= top && bottom <= view.bottom;
+  };
+  const row = [...scroller().querySelectorAll("summary")].findLast(isWhollyInView);
+  (row ?? scroller()).focus({ preventScroll: true });
 }
 
 export function mark(target) {

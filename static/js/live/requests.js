@@ -1,7 +1,7 @@
 // Frames and fetched pieces take turns. A change that lands during a fetch is then applied after it,
 // and so is never lost beneath an older answer.
 
-import { byId } from "./parts.js";
+import { byId } from "../dom.js";
 
 let turn = Promise.resolve();
 

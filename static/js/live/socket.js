@@ -1,6 +1,6 @@
 // The page's end of /ws/feed. htmx holds the socket and hands each frame to the `parts` extension.
 
-import { byId } from "./parts.js";
+import { byId } from "../dom.js";
 import { pane } from "./place.js";
 import { inTurn } from "./requests.js";
 

@@ -1,6 +1,7 @@
 // The page holds a window of each lane: from `data-floor` up to `data-ceiling`, where it has them.
 // This keeps windows small, however long the page stays open.
 
+import { byId } from "../dom.js";
 import { CLIPPED, distanceFromView } from "./place.js";
 
 // Rows in one window.
@@ -15,7 +16,7 @@ export const isTheMainWindow = (win) => win.matches("#scrolled > *, .block:only-
 
 /** Whether a part belongs in a list. It is passed over while the list waits to be loaded. */
 export function admits(list, part) {
-  if (list.dataset.most && !document.getElementById(part.id)) return makeRoom(list);
+  if (list.dataset.most && !byId(part.id)) return makeRoom(list);
   if (!list.matches(".lane")) return true;
   const { dataset } = list.parentElement;
   if ("stale" in dataset) {

@@ -1,11 +1,8 @@
-// The session header's copy button and menu.
+// The header's button that copies the resume command.
 
 const COPIED_MS = 1_500;
 
 document.addEventListener("click", async ({ target }) => {
-  for (const menu of document.querySelectorAll(".menu[open]")) {
-    if (!menu.firstElementChild.contains(target)) menu.open = false;
-  }
   const button = target.closest("[data-copy]");
   if (!button) return;
   try {

@@ -1,0 +1,31 @@
+// Diffs hold still while they are read. The header's totals are live, and tell when there are newer edits.
+
+import { byId } from "../dom.js";
+
+const tab = () => document.querySelector(".to-changes");
+const files = () => [...document.querySelectorAll(".changed-file")];
+const nameOf = (file) => file.querySelector("b").textContent;
+
+let shownTotals = tab()?.textContent;
+let place = null;
+
+document.addEventListener("live:updated", () => {
+  const offer = byId("newer-edits");
+  if (offer) offer.hidden = tab().textContent === shownTotals;
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.id !== "newer-edits") return;
+  const wasOpen = new Map(files().map((file) => [nameOf(file), file.open]));
+  place = { href: tab().href, wasOpen, top: byId("scroller").scrollTop };
+  tab().click();
+});
+
+document.addEventListener("live:selected", () => {
+  shownTotals = tab()?.textContent;
+  if (place && place.href === tab()?.href && byId("newer-edits")) {
+    for (const file of files()) file.open = place.wasOpen.get(nameOf(file)) ?? file.open;
+    byId("scroller").scrollTop = place.top;
+  }
+  place = null;
+});
