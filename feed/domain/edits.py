@@ -99,7 +99,7 @@ def _diff(old: list[str], new: list[str]) -> Iterator[DiffLine]:
     tail = _common_start(reversed(old[head:]), reversed(new[head:]))
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
     yield from _signed(" ", old[:head])
-    if 2 < len(before) + len(after) <= _MOST_LINES_MATCHED:
+    if len(before) + len(after) <= _MOST_LINES_MATCHED and not set(before).isdisjoint(after):
         for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, before, after).get_opcodes():
             yield from _signed(" " if change == "equal" else "-", before[old_from:old_to])
             if change != "equal":

@@ -167,6 +167,22 @@ def test_a_title_that_a_person_chose_stays():
     assert [event.title for event in read(user("Go"), *titles, titles[0])[1:]] == ["Fix the cart", "Tax bug"]
 
 
+@pytest.mark.parametrize("copied_as", ["s1", "s2"])
+def test_an_older_fork_leaves_out_what_is_older_than_its_first_line(copied_as):
+    fork = {"sessionId": "s2"}
+    copies = [
+        user("Fix it"),
+        assistant(tool_use(), 1, sessionId=copied_as),
+        result("ok", 2, sessionId=copied_as),
+    ]
+    own = [user("Now look", 10, **fork), assistant(tool_use("c2"), 11, **fork)]
+    assert read(line("queue-operation", 9, **fork), *copies, *own) == read(*own)
+
+
+def test_a_prompt_stamped_before_the_first_line_is_no_copy_by_that_alone():
+    assert told(line("queue-operation", 9), user("Fix it")) == [(Kind.PROMPT, "Fix it")]
+
+
 def test_a_title_is_told_again_only_when_it_changes():
     titles = [{"type": "ai-title", "aiTitle": title, "sessionId": "s1"} for title in "AABBA"]
     assert [event.title for event in read(user("Go"), *titles)[1:]] == ["A", "B", "A"]

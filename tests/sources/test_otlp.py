@@ -188,6 +188,7 @@ def test_a_withheld_or_cut_prompt_only_starts_a_turn(prompt, length, kind):
 def test_the_requests_that_claude_code_makes_for_itself_say_nothing():
     aside = {"session.id": "s1", "query_source": "generate_session_title", "response": "Cart", "error": "500"}
     assert read_log("assistant_response", aside) == read_log("api_error", aside) == []
+    assert [usage.background for usage in read_log("api_request", aside)] == [True]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 The state holds `at` (the next free time), `last` (the kind of the last event), `turn`, `usage` (the last
 response counted), `compacted` (the last turn that was), `title` (its checksum), `named` (a person chose it),
-and `helper` and `model` in a helper's file. `copying` is whether a fork's copy of its parent is being read.
+and `helper` and `model` in a helper's file. `forks` keeps its own.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from feed.sources.base import (
     required_time,
     string,
 )
-from feed.sources.claude_code import SOURCE, assistant_lines, prompts, user_lines
+from feed.sources.claude_code import SOURCE, assistant_lines, forks, prompts, user_lines
 from feed.sources.report import Report
 
 _BOOKKEEPING = ("queue-operation", "permission-mode", "mode", "last-prompt", "ai-title", "custom-title")
@@ -45,12 +45,14 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
         return _title(state, line, kind)
     if kind == "last-prompt":
         return _exit(state, line)
+    if kind == "queue-operation" and not state:
+        return forks.opening(line), []
     reader = _READERS.get(kind)
-    if reader is None or line.get("forkedFrom") or not _is_telling(kind, line):
+    if reader is None or not _is_telling(kind, line):
         return state, []
 
     state = dict(state)
-    if _is_copy(state, kind, line):
+    if forks.is_copy(state, kind, line):
         return state, []
     _follow_turn(state, line)
     agent_id = string(line, "agentId")
@@ -80,18 +82,6 @@ def _read(state: State, line: Record, file: LogFile) -> tuple[State, list[Event]
 
 def _is_telling(kind: str, line: Record) -> bool:
     return kind != "attachment" or mapping(line, "attachment").get("type") in ("queued_command", "model_call")
-
-
-def _is_copy(state: State, kind: str, line: Record) -> bool:
-    """A fork begins with a copy of its parent's lines, and that work is the parent's.
-
-    Without `forkedFrom`, only prompts and answers show where they were made. Other lines go with them.
-    """
-    if kind == "assistant":
-        state["copying"] = string(line, "requestSessionId") not in ("", string(line, "sessionId"))
-    elif typed_in := string(line, "turnPromptId"):
-        state["copying"] = state.get("copying", True) and string(line, "promptId") not in ("", typed_in)
-    return bool(state.get("copying"))
 
 
 def _follow_turn(state: State, line: Record) -> None:
