@@ -2,6 +2,7 @@
 
 Every time zone's midnight falls on a quarter of an hour, so quarters add up to any viewer's day.
 The same sums are kept for each UTC day and each run of 16 days, so that a long period is few rows.
+The totals, which are read day by day, are kept for each hour instead.
 """
 
 import math
@@ -12,10 +13,12 @@ from feed.domain import clock
 from feed.domain.events import Status
 from feed.domain.items import ItemKind
 from feed.store import sql
+from feed.store.models.rollups import ALL_TIME
 from feed.store.rows import ItemChange, ItemRow, UsageRow
 
 QUARTER = 15 * clock.MINUTE
 SPANS = (1, 96, 16 * 96)  # in quarters
+TOTAL_SPANS = (1, 4)
 UNTIMED = -1  # the band of calls without a duration
 USAGE_SUMS = ("responses", "unpriced", "input", "cache_read", "cache_write", "output", "cost")
 
@@ -27,7 +30,10 @@ _Changes = dict[tuple[Any, ...], list[int]]
 class _Sums:
     """A table of sums. The first sum is a count, and a row goes when that is zero."""
 
-    def __init__(self, table: str, keys: tuple[str, ...], sums: tuple[str, ...]) -> None:
+    def __init__(
+        self, table: str, keys: tuple[str, ...], sums: tuple[str, ...], spans: Iterable[int]
+    ) -> None:
+        self._spans = spans
         keys = ("span", "start", *keys)
         self._add = (
             f"INSERT INTO {table} ({', '.join(keys + sums)}) VALUES ({sql.placeholders(len(keys + sums))})"
@@ -41,7 +47,7 @@ class _Sums:
         changes: _Changes = {}
         for (quarter, *key), amounts in by_quarter.items():
             if any(amounts):
-                for span in SPANS:
+                for span in self._spans:
                     _add(changes, (span, quarter - quarter % span, *key), amounts, 1)
         if changes:
             sql.execute_many(self._add, [(*key, *amounts) for key, amounts in changes.items()])
@@ -49,9 +55,10 @@ class _Sums:
             sql.execute_many(self._drop_empty, not_grown)
 
 
-_TOOLS = _Sums("feed_tool_bucket", ("tool_name", "band"), ("calls", "failures", "total_ms"))
-_USAGE = _Sums("feed_usage_bucket", ("project", "model"), USAGE_SUMS)
-_SESSIONS = _Sums("feed_session_bucket", ("session_key",), USAGE_SUMS)
+_TOOLS = _Sums("feed_tool_bucket", ("tool_name", "band"), ("calls", "failures", "total_ms"), SPANS)
+_TOTALS = _Sums("feed_total_bucket", (), USAGE_SUMS, TOTAL_SPANS)
+_USAGE = _Sums("feed_usage_bucket", ("project", "model"), USAGE_SUMS, SPANS)
+_SESSIONS = _Sums("feed_session_bucket", ("session_key",), USAGE_SUMS, (*SPANS, ALL_TIME))
 
 
 def count_calls(changes: Iterable[ItemChange]) -> None:
@@ -66,6 +73,7 @@ def count_calls(changes: Iterable[ItemChange]) -> None:
 
 
 def count_usage(changes: Iterable[tuple[UsageRow | None, UsageRow | None]]) -> None:
+    totals: _Changes = {}
     sums: _Changes = {}
     by_session: _Changes = {}
     for old, new in changes:
@@ -73,8 +81,10 @@ def count_usage(changes: Iterable[tuple[UsageRow | None, UsageRow | None]]) -> N
             if row:
                 tokens = (row.input, row.cache_read, row.cache_write, row.output)
                 amounts = (1, row.cost is None, *tokens, row.cost or 0)
+                _add(totals, (row.at // QUARTER,), amounts, sign)
                 _add(sums, (row.at // QUARTER, row.project, row.model), amounts, sign)
                 _add(by_session, (row.at // QUARTER, row.session_key), amounts, sign)
+    _TOTALS.apply(totals)
     _USAGE.apply(sums)
     _SESSIONS.apply(by_session)
 

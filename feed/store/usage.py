@@ -1,7 +1,7 @@
 """Reads the roll-ups for a period of the viewer's days."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from feed.domain import clock
 from feed.store import sql
 from feed.store.models import Session
-from feed.store.rollups import QUARTER, SPANS, UNTIMED, USAGE_SUMS
+from feed.store.models.rollups import ALL_TIME
+from feed.store.rollups import QUARTER, SPANS, TOTAL_SPANS, UNTIMED, USAGE_SUMS
 
 _SUMS = ", ".join(f"SUM({name})" for name in USAGE_SUMS)
+_CANDIDATES = 200  # sessions, the dearest of all time
 
 
 class Totals(NamedTuple):
@@ -62,7 +64,7 @@ def total(parts: Iterable[Totals]) -> Totals:
 
 def recorded_days(zone: tzinfo) -> tuple[date, date] | None:
     """The first and the last day with any usage."""
-    [(first, last)] = sql.fetch("SELECT MIN(start), MAX(start) FROM feed_usage_bucket WHERE span = 1")
+    [(first, last)] = sql.fetch("SELECT MIN(start), MAX(start) FROM feed_total_bucket WHERE span = 1")
     if first is None:
         return None
     first, last = (clock.to_datetime(quarter * QUARTER).astimezone(zone).date() for quarter in (first, last))
@@ -71,17 +73,15 @@ def recorded_days(zone: tzinfo) -> tuple[date, date] | None:
 
 def by_day(period: Period) -> dict[date, Totals]:
     days = period.days
-    rows = sql.fetch(
-        f"WITH days (n, since, until) AS (VALUES {', '.join(['(?, ?, ?)'] * len(days))})"
-        f" SELECT n, {_SUMS} FROM days CROSS JOIN feed_usage_bucket"
-        " WHERE span = 1 AND start >= since AND start < until GROUP BY n",
-        [value for n, day in enumerate(days) for value in (n, *period.quarters(day, day))],
-    )
+    runs = [
+        (n, *run) for n, day in enumerate(days) for run in _cover(*period.quarters(day, day), TOTAL_SPANS)
+    ]
+    rows = _in_runs(runs, "feed_total_bucket", f"n, {_SUMS}", "GROUP BY n")
     return dict.fromkeys(days, Totals()) | {days[n]: _totals(sums) for n, *sums in rows}
 
 
 def by_project_and_model(period: Period) -> dict[tuple[str, str], Totals]:
-    rows = _summed(period, "feed_usage_bucket", "project, model", _SUMS)
+    rows = _in_period(period, "feed_usage_bucket", f"project, model, {_SUMS}", "GROUP BY project, model")
     return {(project, model): _totals(sums) for project, model, *sums in rows}
 
 
@@ -93,15 +93,32 @@ def by_day_project_and_model(period: Period) -> Iterator[tuple[date, str, str, T
 
 def dearest_sessions(period: Period, limit: int) -> list[tuple[Session | None, Totals]]:
     """What each used within the period. None stands for a session that has been deleted."""
+    # A session's cost in all bounds its cost in a period. A long period's dearest thus show among a few.
+    candidates = dict(
+        sql.fetch(
+            f"SELECT session_key, cost FROM feed_session_bucket WHERE span = {ALL_TIME}"
+            f" ORDER BY cost DESC LIMIT {_CANDIDATES}"
+        )
+    )
+    dearest = _dearest(period, limit, among=candidates)
+    if len(dearest) < limit or min(totals.cost for totals in dearest.values()) <= min(candidates.values()):
+        dearest = _dearest(period, limit)
+    sessions = Session.objects.in_bulk(dearest, field_name="key")
+    return [(sessions.get(key), totals) for key, totals in dearest.items()]
+
+
+def _dearest(period: Period, limit: int, among: Collection[str] = ()) -> dict[str, Totals]:
+    only = f"AND session_key IN ({sql.placeholders(len(among))})" if among else ""
     order = f"ORDER BY SUM(cost) DESC, SUM(output) DESC, session_key LIMIT {limit:d}"
-    rows = _summed(period, "feed_session_bucket", "session_key", _SUMS, order)
-    sessions = Session.objects.in_bulk([key for key, *_ in rows], field_name="key")
-    return [(sessions.get(key), _totals(sums)) for key, *sums in rows]
+    rest = f"{only} GROUP BY session_key {order}"
+    rows = _in_period(period, "feed_session_bucket", f"session_key, {_SUMS}", rest, *among)
+    return {key: _totals(sums) for key, *sums in rows}
 
 
 def by_tool(period: Period) -> list[ToolUse]:
     """The most used first."""
-    rows = _summed(period, "feed_tool_bucket", "tool_name, band", "SUM(calls), SUM(failures), SUM(total_ms)")
+    columns = "tool_name, band, SUM(calls), SUM(failures), SUM(total_ms)"
+    rows = _in_period(period, "feed_tool_bucket", columns, "GROUP BY tool_name, band")
     bands = defaultdict(list)
     for name, *numbers in sorted(rows):
         bands[name].append(_Band(*map(int, numbers)))
@@ -140,15 +157,22 @@ def _totals(sums: Iterable[Any]) -> Totals:
     return Totals(*map(int, sums))  # PostgreSQL sums to decimals
 
 
-def _summed(period: Period, table: str, keys: str, sums: str, order: str = "") -> list[Any]:
-    runs = _cover(*period.quarters(period.first, period.last), SPANS)
+def _in_period(period: Period, table: str, columns: str, rest: str, *parameters: str) -> list[Any]:
+    runs = [(0, *run) for run in _cover(*period.quarters(period.first, period.last), SPANS)]
+    return _in_runs(runs, table, columns, rest, *parameters)
+
+
+def _in_runs(
+    runs: Sequence[tuple[int, ...]], table: str, columns: str, rest: str, *parameters: str
+) -> list[Any]:
+    """Reads runs of buckets. Each is a number `n` to group by, and what `_cover` gives."""
     if not runs:  # a day that the zone skipped
         return []
     return sql.fetch(
-        f"WITH runs (size, since, until) AS (VALUES {', '.join(['(?, ?, ?)'] * len(runs))})"
-        f" SELECT {keys}, {sums} FROM runs CROSS JOIN {table}"
-        f" WHERE span = size AND start >= since AND start < until GROUP BY {keys} {order}",
-        [value for run in runs for value in run],
+        f"WITH runs (n, size, since, until) AS (VALUES {', '.join(['(?, ?, ?, ?)'] * len(runs))})"
+        f" SELECT {columns} FROM runs CROSS JOIN {table}"
+        f" WHERE span = size AND start >= since AND start < until {rest}",
+        [*(value for run in runs for value in run), *parameters],
     )
 
 

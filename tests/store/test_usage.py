@@ -1,5 +1,6 @@
 import random
-from datetime import UTC, date, datetime
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,7 +9,7 @@ import time_machine
 from feed.domain import clock
 from feed.domain.events import Channel, Kind, Status, Tokens
 from feed.store import usage, writer
-from feed.store.models import SessionBucket, ToolBucket, UsageBucket
+from feed.store.models import SessionBucket, ToolBucket, TotalBucket, UsageBucket
 from feed.store.usage import Period
 from tests.events import at, call, end, event, start
 
@@ -41,6 +42,23 @@ def test_every_table_holds_exactly_the_periods_responses_across_a_change_of_cloc
     assert usage.total(usage.by_day(period).values()).output == expected
     assert usage.total(usage.by_project_and_model(period).values()).output == expected
     assert usage.total(totals for _, totals in usage.dearest_sessions(period, 5)).output == expected
+
+
+@pytest.mark.parametrize("candidates", [1, 4, 12, 200])
+def test_the_dearest_of_a_period_need_not_be_the_dearest_of_all_time(candidates, monkeypatch):
+    monkeypatch.setattr(usage, "_CANDIDATES", candidates)
+    chance = random.Random(1)
+    spent = [(f"s{n % 30}", chance.randrange(28), chance.randrange(1, 10**6)) for n in range(120)]
+    writer.record(
+        response(day * 86_400, f"r{n}", output, session_id=key) for n, (key, day, output) in enumerate(spent)
+    )
+    for days in (1, 7, 20, 28):
+        first = clock.to_datetime(at(0)).date()
+        expected = Counter()
+        for key, day, output in spent:
+            expected[key] += output if day < days else 0
+        dearest = usage.dearest_sessions(Period(first, first + timedelta(days=days - 1), UTC), 3)
+        assert [(session.key, totals.output) for session, totals in dearest] == (+expected).most_common(3)
 
 
 def test_a_response_that_grows_counts_once():
@@ -86,7 +104,7 @@ def test_a_call_without_a_duration_counts_but_has_no_percentile():
 @pytest.mark.parametrize("change", [writer.remove, writer.rebuild])
 def test_sums_outlive_deletion_and_rebuilding(change):
     def sums():
-        tables = (UsageBucket, SessionBucket, ToolBucket)
+        tables = (TotalBucket, UsageBucket, SessionBucket, ToolBucket)
         return [sorted(row[1:] for row in table.objects.values_list()) for table in tables]
 
     writer.record([*call(0, "c1"), response(1, "r1")])
@@ -94,3 +112,10 @@ def test_sums_outlive_deletion_and_rebuilding(change):
     change("s1")
     assert sums() == before
     assert all(before)
+
+
+def test_two_years_of_days_add_up_in_a_zone_whose_midnight_is_off_the_hour():
+    writer.record(response(t, f"r{t}") for t in range(0, 2 * 86_400, 900))
+    days = usage.by_day(Period(date(2025, 1, 1), date(2026, 12, 31), ZoneInfo("Asia/Kathmandu")))
+    assert max(totals.responses for totals in days.values()) == 96
+    assert usage.total(days.values()).responses == 192

@@ -4,7 +4,7 @@ from feed.store.models.intake import HeardRow, HistoryRow, PositionRow, Unreadab
 from feed.store.models.notifications import Notification
 from feed.store.models.projections import Agent, Edit, Finding, Item, Session
 from feed.store.models.records import Body, EventRow, Revision, SessionAlias, Tombstone, Usage
-from feed.store.models.rollups import SessionBucket, ToolBucket, UsageBucket
+from feed.store.models.rollups import SessionBucket, ToolBucket, TotalBucket, UsageBucket
 
 __all__ = [
     "Agent",
@@ -25,6 +25,7 @@ __all__ = [
     "SessionBucket",
     "Tombstone",
     "ToolBucket",
+    "TotalBucket",
     "UnreadableRow",
     "Usage",
     "UsageBucket",

@@ -1,10 +1,13 @@
 """Sums over time, which outlive the sessions they count. See `feed.store.rollups`."""
 
 from django.db import models
+from django.db.models import Q
+
+ALL_TIME = 2**30  # a span of 30,000 years
 
 
 class Bucket(models.Model):
-    span = models.SmallIntegerField()  # in quarters of an hour
+    span = models.IntegerField()  # in quarters of an hour
     start = models.BigIntegerField()  # in quarters of an hour since 1970
 
     class Meta:
@@ -22,6 +25,12 @@ class TokenBucket(Bucket):
 
     class Meta:
         abstract = True
+
+
+class TotalBucket(TokenBucket):
+    class Meta:
+        db_table = "feed_total_bucket"
+        constraints = [models.UniqueConstraint(fields=["span", "start"], name="total_bucket_key")]
 
 
 class UsageBucket(TokenBucket):
@@ -42,6 +51,9 @@ class SessionBucket(TokenBucket):
         db_table = "feed_session_bucket"
         constraints = [
             models.UniqueConstraint(fields=["span", "start", "session_key"], name="session_bucket_key")
+        ]
+        indexes = [
+            models.Index(fields=["span", "cost"], name="session_bucket_cost", condition=Q(span=ALL_TIME))
         ]
 
 
