@@ -108,6 +108,7 @@ class Upstream:
         self.requests = []
         self.replies = deque()
         self.default = answers({"error": {"message": "The script has run out."}}, 500)
+        self.models = ["scripted"]
         self.has_responses = False  # whether /v1/responses exists
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.upstream = self
@@ -143,7 +144,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         request = self._request()
         self.server.upstream.requests.append(request)
-        self._send(answers({"object": "list", "data": [{"id": "scripted", "object": "model"}]}), request)
+        models = [{"id": name, "object": "model"} for name in self.server.upstream.models]
+        self._send(answers({"object": "list", "data": models}), request)
 
     def do_POST(self):
         upstream, request = self.server.upstream, self._request()

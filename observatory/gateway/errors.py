@@ -19,34 +19,31 @@ class GatewayError(Exception):
         self.body = body or wire.to_bytes({"error": error})
 
 
-def bad_request(message: str, param: str | None = None, status: int = 400) -> GatewayError:
-    error = {"message": message, "type": "invalid_request_error", "param": param, "code": None}
-    return GatewayError(status, error)
+def of_status(
+    status: int, message: str, *, param: str | None = None, code: str | None = None, headers: Headers = ()
+) -> GatewayError:
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    return GatewayError(status, {"message": message, "type": kind, "param": param, "code": code}, headers)
+
+
+def bad_request(message: str, param: str | None = None) -> GatewayError:
+    return of_status(400, message, param=param)
 
 
 def unsupported(upstream: str, what: str, param: str) -> GatewayError:
-    error = {
-        "message": f"{upstream} does not support {what}.",
-        "type": "invalid_request_error",
-        "param": param,
-        "code": "unsupported_by_upstream",
-    }
-    return GatewayError(400, error)
+    return of_status(400, f"{upstream} does not support {what}.", param=param, code="unsupported_by_upstream")
 
 
 def upstream_failure(message: str, code: str = "upstream_error", status: int = 502) -> GatewayError:
-    return GatewayError(status, {"message": message, "type": "server_error", "param": None, "code": code})
+    return of_status(status, message, code=code)
 
 
 def no_upstream() -> GatewayError:
-    failure = upstream_failure(
+    message = (
         "No upstream is set. Start Observatory with OBSERVATORY_UPSTREAM set to an OpenAI-compatible "
-        "base URL, such as http://localhost:11434/v1, or to codex.",
-        "upstream_not_set",
-        503,
+        "base URL, such as http://localhost:11434/v1, or to codex."
     )
-    failure.headers = [(b"x-should-retry", b"false")]
-    return failure
+    return of_status(503, message, code="upstream_not_set", headers=[(b"x-should-retry", b"false")])
 
 
 def reported(error: Any) -> GatewayError:

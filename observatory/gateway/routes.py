@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from feed.domain.redaction import LONGEST_ID
 from feed.domain.text import clean
 from feed.ingest import raw_http
 from feed.ingest.raw_http import Application, Message, Receive, Scope, Send
@@ -16,7 +17,7 @@ from observatory.gateway.parts import Api
 from observatory.gateway.recording.request import Caller
 from observatory.gateway.upstreams.base import Upstream
 
-_LONGEST_SESSION_ID = 200
+_MODELS = "/v1/models"
 
 
 class Gateway:
@@ -34,10 +35,12 @@ class Gateway:
 
         headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
         try:
-            if scope["path"] == "/v1/models":
+            if scope["path"].startswith(_MODELS):
                 _require_method(scope, "GET")
                 listing = await (await self._connected()).models(headers)
-                await raw_http.reply(send_with_mode, 200, wire.to_bytes(listing), "application/json")
+                name = scope["path"].removeprefix(_MODELS).removeprefix("/")
+                found = _model(listing, name) if name else listing
+                await raw_http.reply(send_with_mode, 200, wire.to_bytes(found), "application/json")
                 return
             _require_method(scope, "POST")
             upstream = await self._connected()
@@ -70,9 +73,19 @@ async def _run_while_client_stays(exchange: Exchange, upstream: Upstream, receiv
 
 def _require_method(scope: Scope, method: str) -> None:
     if scope["method"] != method:
-        error = errors.bad_request(f"{scope['path']} takes {method}, not {scope['method']}.", status=405)
-        error.headers = [(b"allow", method.encode())]
-        raise error
+        message = f"{scope['path']} takes {method}, not {scope['method']}."
+        raise errors.of_status(405, message, headers=[(b"allow", method.encode())])
+
+
+def _model(listing: wire.Json, name: str) -> wire.Json:
+    """Taken from the list, since not every upstream has a route for one model."""
+    by_id = {wire.as_string(model.get("id")): model for model in wire.as_objects(listing.get("data"))}
+    # Ollama lists a model with the tag that its users leave out.
+    if model := by_id.get(name) or by_id.get(f"{name}:latest"):
+        return model
+    raise errors.of_status(
+        404, f"The upstream lists no model {name!r}.", param="model", code="model_not_found"
+    )
 
 
 def _request(api: Api, body: bytes) -> wire.Json:
@@ -98,11 +111,15 @@ def _flags(flags: Flags, headers: Mapping[str, str]) -> Flags:
 
 def _named_session(headers: Mapping[str, str]) -> str:
     name = clean(headers.get("x-observatory-session", "")).strip()
-    if len(name) > _LONGEST_SESSION_ID:
-        raise errors.bad_request(f"x-observatory-session must be at most {_LONGEST_SESSION_ID} characters.")
+    if len(name) > LONGEST_ID:
+        raise errors.bad_request(f"x-observatory-session must be at most {LONGEST_ID} characters.")
     return name
 
 
-ROUTES: dict[str, Application] = dict.fromkeys(
-    ("/v1/chat/completions", "/v1/responses", "/v1/models"), Gateway()
-)
+application: Application = Gateway()
+
+ROUTES = dict.fromkeys(("/v1/chat/completions", "/v1/responses", _MODELS), application)
+
+
+def serves(path: str) -> bool:
+    return path in ROUTES or path.startswith(f"{_MODELS}/")

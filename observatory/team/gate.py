@@ -23,7 +23,7 @@ def _token_scope(scope: Scope) -> TokenScope | None:
         return TokenScope.READ if path == "/ws/feed" else None
     if path in intake.ROUTES or path.startswith("/hooks/"):
         return TokenScope.INTAKE
-    if path in gateway.ROUTES:
+    if gateway.serves(path):
         return TokenScope.GATEWAY
     return TokenScope.READ if scope["method"] in ("GET", "HEAD") else None
 

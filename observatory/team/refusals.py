@@ -6,8 +6,9 @@ from django.conf import settings
 
 from feed.ingest import posts
 from feed.ingest import routes as intake
-from feed.ingest.raw_http import Scope, Send, header, reply, reply_error, reply_json
+from feed.ingest.raw_http import Scope, Send, header, reply, reply_error
 from observatory import guards
+from observatory.gateway import errors
 from observatory.gateway import routes as gateway
 
 _HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"5")]}
@@ -23,15 +24,9 @@ class Refusal(Exception):
         headers = [(b"cache-control", b"no-store"), *_HEADERS.get(self.status, ())]
         if scope["type"] == "websocket":
             await guards.refuse(scope, send, self.status, str(self))
-        elif scope["path"] in gateway.ROUTES:
-            kind = "server_error" if self.status >= 500 else "invalid_request_error"
-            error = {
-                "message": str(self),
-                "type": kind,
-                "param": None,
-                "code": _OPENAI_CODES.get(self.status),
-            }
-            await reply_json(send, self.status, {"error": error}, headers)
+        elif gateway.serves(scope["path"]):
+            error = errors.of_status(self.status, str(self), code=_OPENAI_CODES.get(self.status))
+            await reply(send, self.status, error.body, "application/json", headers)
         elif scope["path"] in intake.ROUTES:
             post = posts.Post(scope["path"], b"", header(scope, b"content-type"), "", 0)
             await reply(send, *posts.error(post, self.status, str(self)), headers)

@@ -291,6 +291,18 @@ def test_models_are_the_upstreams(gateway):
     assert [model.id for model in gateway.sdk.models.list()] == ["scripted"]
 
 
+def test_one_model_is_found_in_the_upstreams_list(gateway, monkeypatch):
+    monkeypatch.setattr(gateway.upstream, "models", ["qwen3:8b", "qwen3:latest", "vendor/model 1"])
+    found = [gateway.sdk.models.retrieve(name).id for name in ("qwen3:8b", "qwen3", "vendor/model 1")]
+    assert found == ["qwen3:8b", "qwen3:latest", "vendor/model 1"]
+    assert gateway.http.get("/v1/models/vendor/model 1").json() == {"id": "vendor/model 1", "object": "model"}
+
+    with pytest.raises(openai.NotFoundError, match="lists no model 'qwen'") as missing:
+        gateway.sdk.models.retrieve("qwen")
+    assert missing.value.code == "model_not_found"
+    assert gateway.http.delete("/v1/models/qwen3").status_code == 405
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

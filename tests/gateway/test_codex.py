@@ -111,6 +111,7 @@ def test_what_codex_cannot_do_is_a_400(codex, fields):
 
 def test_models_are_codexs(codex):
     assert [model.id for model in codex.sdk.models.list()] == ["first", "second"]
+    assert codex.sdk.models.retrieve("second").owned_by == "codex"
 
 
 def test_a_missing_codex_is_named(tmp_path):

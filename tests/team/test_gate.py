@@ -82,6 +82,7 @@ def test_only_health_static_files_and_login_are_open(site, routes):
         *routes["http"],
         "/static/css/base.css",
         "/hooks/other",
+        "/v1/models/any",
         "/no-such-page",
         "/login/",
         "/healthz/x",
@@ -92,8 +93,8 @@ def test_only_health_static_files_and_login_are_open(site, routes):
 
 
 def test_a_token_reaches_only_its_scope(site, routes):
-    paths = set(routes["http"]) - {"/healthz", "/login"}
-    gateway = {"/v1/chat/completions", "/v1/responses", "/v1/models"}
+    paths = {*routes["http"], "/v1/models/any"} - {"/healthz", "/login"}
+    gateway = {"/v1/chat/completions", "/v1/responses", "/v1/models", "/v1/models/any"}
     intake = {"/api/events", "/v1/traces", "/v1/logs", "/v1/metrics"}
     intake |= {"/hooks/claude-code", "/hooks/codex", "/hooks/gemini-cli"}
     assert reachable(site, paths, ("GET", "POST"), site.bearer("ada", "intake")) == intake
