@@ -18,6 +18,11 @@ class Api(StrEnum):
     RESPONSES = "responses"
 
 
+def chat_keys(custom: bool) -> tuple[str, str]:
+    """In an entry of `tool_calls`: the key of the call itself, and within that the key of its arguments."""
+    return ("custom", "input") if custom else ("function", "arguments")
+
+
 @dataclass(slots=True, eq=False)
 class Call:
     choice: int
@@ -31,7 +36,7 @@ class Call:
 
     def to_chat(self) -> Json:
         """An entry of an assistant message's `tool_calls`."""
-        kind, key = ("custom", "input") if self.custom else ("function", "arguments")
+        kind, key = chat_keys(self.custom)
         inner = {**as_object(self.fields.get(kind)), "name": self.name, key: self.arguments}
         return {**self.fields, "id": self.id, "type": kind, kind: inner}
 

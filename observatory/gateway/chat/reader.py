@@ -4,7 +4,7 @@ from typing import Any
 
 from observatory.gateway import errors, wire
 from observatory.gateway.assembler import Assembler, Fragment
-from observatory.gateway.parts import CUT_REASONS, Api, Delta, Envelope, Finish, Part, Usage
+from observatory.gateway.parts import CUT_REASONS, Api, Delta, Envelope, Finish, Part, Usage, chat_keys
 
 _REASONS = {"max_tokens": "length", "model_length": "length", "safety": "content_filter"}
 
@@ -71,7 +71,7 @@ def _says_anything(fields: wire.Json) -> bool:
 
 def _fragment(entry: wire.Json, index: Any) -> Fragment:
     custom = isinstance(entry.get("custom"), dict)
-    kind, key = ("custom", "input") if custom else ("function", "arguments")
+    kind, key = chat_keys(custom)
     inner = wire.as_object(entry.get(kind))
     fields = wire.without(entry, "index", "id", "type", "function", "custom")
     if inner_fields := wire.without(inner, "name", key):

@@ -17,6 +17,7 @@ from observatory.gateway.parts import (
     Finish,
     Part,
     Usage,
+    chat_keys,
 )
 
 _IDENTITY = ("id", "created", "model")
@@ -82,7 +83,7 @@ class ChatStream:
 
     def _call_chunk(self, part: CallStart | CallDelta) -> wire.Json:
         call = part.call
-        kind, key = ("custom", "input") if call.custom else ("function", "arguments")
+        kind, key = chat_keys(call.custom)
         entry = dict(part.fields)
         inner = wire.as_object(entry.get(kind))
         chunk = self._choice(call.choice, {"tool_calls": [entry]}, {})
