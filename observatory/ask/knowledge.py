@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, unquote
 
 from channels.db import database_sync_to_async
 
-from feed.domain import query
+from feed.domain import addresses, query
 from feed.domain.text import clean, one_line
 from feed.store import board, lookups, search, usage
 from observatory.ask import summaries
@@ -77,7 +77,7 @@ def _get(entity_id: str, zone: tzinfo) -> Result:
     # Models put a host before a link, or Markdown around it.
     if "/sessions/" in entity_id:
         path, _, parameters = entity_id.partition("/sessions/")[2].rstrip(")>").partition("?")
-        key, call_id = unquote(path), parse_qs(parameters).get("call", [""])[0]
+        key, call_id = addresses.session_key(unquote(path)), parse_qs(parameters).get("call", [""])[0]
     missing = Result.error("NOT_FOUND", f"No session or call has the link {one_line(entity_id, 200)}")
     session = lookups.find_session(key)
     if session is None or session.source == SOURCE:

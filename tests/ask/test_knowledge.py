@@ -87,8 +87,9 @@ def test_a_session_tells_how_it_went(cart, entity_id):
     assert [one["call"] for one in found["last_calls"]] == ["Read cart.py"]
 
 
-def test_links_hold_for_any_id():
-    writer.record(call(1, "a&b (c)+d", output="needle", session_id="x/sessions/y z?"))
+@pytest.mark.parametrize("session_id", ["x/sessions/y z?", "..", ".~"])
+def test_links_hold_for_any_id(session_id):
+    writer.record(call(1, "a&b (c)+d", output="needle", session_id=session_id))
     [match] = use("kb_search", query="needle").data["matches"]
 
     assert use("kb_get", entity_id=match["link"]).data["output"] == "needle"
