@@ -13,6 +13,7 @@ from django.conf import settings
 
 DEFAULT_PORT = 8000
 _PORTS_TO_TRY = 100
+_LOCK = "server.lock"  # holds the server's URL
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -50,7 +51,7 @@ def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
 @contextmanager
 def sole_use_of(folder: Path, url: str) -> Iterator[None]:
     """Lets one server at a time use a data folder. The system lifts the lock however the process ends."""
-    path = folder / "server.lock"
+    path = folder / _LOCK
     with path.open("ab", buffering=0) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,3 +64,11 @@ def sole_use_of(folder: Path, url: str) -> Iterator[None]:
             lock.truncate(0)
             lock.write(url.encode())
         yield
+
+
+def last_url(folder: Path) -> str:
+    """Where the data folder's server is, or last was."""
+    url = ""
+    with suppress(OSError):
+        url = (folder / _LOCK).read_text()
+    return url or f"http://127.0.0.1:{DEFAULT_PORT}"

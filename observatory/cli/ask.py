@@ -1,11 +1,11 @@
 import asyncio
 import logging
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import click
 
+from observatory import listening
 from observatory.cli import startup
 
 # `feed.domain.text.clean` leaves these, and some terminals act on them.
@@ -34,7 +34,7 @@ def ask(words: tuple[str, ...]) -> None:
         raise click.ClickException(str(no_upstream()))
 
     logging.getLogger("observatory.ask").setLevel(logging.ERROR)
-    site = _site()
+    site = settings.OBSERVATORY_PUBLIC_URL or listening.last_url(settings.OBSERVATORY_HOME)
     printer = _Printer(site)
     inquiry: Inquiry = Inquiry(question, lambda: printer.print_whole_lines(inquiry.text))
     try:
@@ -62,15 +62,3 @@ class _Printer:
         lines = _TERMINAL_CONTROLS.sub("", text[self._printed : end])
         click.echo(BARE_LINK.sub(lambda link: self._site + link[0], lines), nl=False)
         self._printed = end
-
-
-def _site() -> str:
-    """Where the dashboard is, or last was."""
-    from django.conf import settings
-
-    from observatory.listening import DEFAULT_PORT
-
-    url: str = settings.OBSERVATORY_PUBLIC_URL
-    with suppress(OSError):
-        url = url or (settings.OBSERVATORY_HOME / "server.lock").read_text()
-    return url or f"http://127.0.0.1:{DEFAULT_PORT}"

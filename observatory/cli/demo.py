@@ -6,14 +6,21 @@ import tempfile
 import click
 
 from observatory.cli import startup
+from observatory.cli.serve import no_browser_option, port_option
 
 # Ask and the gateway may use the user's model. Every other setting could lead to real data or real people.
-_KEPT_SETTINGS = ("OBSERVATORY_UPSTREAM", "OBSERVATORY_UPSTREAM_KEY", "OBSERVATORY_MODEL")
+_KEPT_SETTINGS = (
+    "OBSERVATORY_UPSTREAM",
+    "OBSERVATORY_UPSTREAM_KEY",
+    "OBSERVATORY_MODEL",
+    "OBSERVATORY_MAX_CHAIN_LENGTH",
+    "OBSERVATORY_ASK_TIMEOUT",
+)
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or the next free one]")
-@click.option("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
+@port_option
+@no_browser_option
 def demo(port: int | None, no_browser: bool) -> None:
     """Show 20 simulated agents, in a throw-away database."""
     for name in list(os.environ):

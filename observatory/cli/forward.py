@@ -17,9 +17,10 @@ _TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]+", re.ASCII)
 @click.argument("url")
 @click.option("--machine", metavar="NAME", default="", help="[default: the last one used, or the host name]")
 def forward(url: str, machine: str) -> None:
-    """Send this machine's activity to a team's server, redacted first.
+    """Send this machine's activity to a team's server.
 
-    OBSERVATORY_TOKEN holds your intake token. While the server is out of reach, events wait here.
+    Events are redacted first, and wait here while the server is out of reach. OBSERVATORY_TOKEN holds
+    your intake token.
     """
     if not (origin := mode.origin_of(url)):
         # The value is not repeated: a URL may hold a password.

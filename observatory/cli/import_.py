@@ -1,5 +1,6 @@
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,16 +81,17 @@ async def _run(reading: "Import") -> _Tally:
     columns = ("Importing", BarColumn(), TaskProgressColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, refresh_per_second=4) as progress:
         bar = progress.add_task("", total=reading.bytes_total)
-        async for batch in _stored(reading.batches()):
-            tally.events += len(batch.events)
-            tally.sessions |= {event.session_id for event in batch.events}
-            for complaint in filter(None, map(tally.complaint, batch.unreadable)):
-                console.print(complaint)
-            progress.update(bar, completed=reading.counts.bytes_done)
+        async with aclosing(_stored(reading.batches())) as batches:
+            async for batch in batches:
+                tally.events += len(batch.events)
+                tally.sessions |= {event.session_id for event in batch.events}
+                for complaint in filter(None, map(tally.complaint, batch.unreadable)):
+                    console.print(complaint)
+                progress.update(bar, completed=reading.counts.bytes_done)
     return tally
 
 
-async def _stored(batches: "Iterator[Batch]") -> "AsyncIterator[Batch]":
+async def _stored(batches: "Iterator[Batch]") -> "AsyncGenerator[Batch]":
     """Yields each batch once it is stored. The next is read meanwhile."""
     from feed.ingest.rush.process import rush
     from feed.store import checkpoints

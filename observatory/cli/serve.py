@@ -4,11 +4,16 @@ from observatory import listening
 from observatory.cli import startup
 from observatory.team import mode
 
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8000, or the next free one]"
+)
+no_browser_option = click.option("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
+
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback, it asks for a login.")
-@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or the next free one]")
-@click.option("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
+@port_option
+@no_browser_option
 @click.option("--no-watch", is_flag=True, help="Do not read the clients' log files.")
 def serve(host: str, port: int | None, no_browser: bool, no_watch: bool) -> None:
     """Record agents' activity and show the dashboard."""

@@ -20,8 +20,10 @@ _PAUSE_SECONDS = 0.12
 @click.option(
     "--session", "sessions", multiple=True, metavar="ID", help="Delete this session. May be repeated."
 )
-@click.option("--days", type=click.IntRange(1), help="Delete sessions silent for longer than this.")
-@click.option("--mb", type=click.IntRange(1), help="Delete the oldest sessions until the database fits.")
+@click.option("--days", type=click.IntRange(1), metavar="N", help="Delete sessions silent for over N days.")
+@click.option(
+    "--mb", type=click.IntRange(1), metavar="N", help="Delete the oldest sessions to fit N megabytes."
+)
 @click.option("--dry-run", is_flag=True, help="List the sessions and delete nothing.")
 def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: bool) -> None:
     """Delete sessions for good, and shrink the database.
@@ -56,9 +58,9 @@ def prune(sessions: tuple[str, ...], days: int | None, mb: int | None, dry_run: 
 
 
 @click.command()
-@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
 def backup(path: Path) -> None:
-    """Copy the database, as it is at one instant, to the new file PATH."""
+    """Copy the database, as it is at one instant, to a new file."""
     startup.prepare()
 
     from feed.store.backup import BackupFailed, write
@@ -72,7 +74,10 @@ def backup(path: Path) -> None:
 
 @click.command()
 def rebuild() -> None:
-    """Derive sessions and the search index from the stored events again, and apply today's prices."""
+    """Derive sessions, search and costs from the stored events again.
+
+    Costs take today's prices.
+    """
     startup.prepare()
 
     from feed.store import catalogue, search_index, writer

@@ -55,6 +55,12 @@ def test_a_bad_setting_is_one_line(tmp_path):
     assert_one_line(server.cli("serve", "--port", server.port, timeout=60), "OBSERVATORY_WEBHOOK_URL")
 
 
+@pytest.mark.parametrize("name", ["OBSERVATORY_ASK_TIMEOUT", "OBSERVATORY_MAX_CHAIN_LENGTH"])
+def test_the_demo_reads_asks_settings(tmp_path, name):
+    server = Server(tmp_path, **{name: "many"})
+    assert_one_line(server.cli("demo", "--port", server.port, timeout=60), name)
+
+
 def test_commands_that_start_together_on_a_new_folder_all_migrate_safely(tmp_path):
     server = Server(tmp_path)
     (tmp_path / "empty").mkdir()
