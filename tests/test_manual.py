@@ -1,11 +1,16 @@
 """The manual's links lead somewhere, and its reference page is complete."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from observatory.cli import COMMANDS
+from feed.domain import chains
+from observatory import ask
+from observatory.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,8 +38,29 @@ def test_every_link_and_anchor_resolves(page):
     assert [link for link in links if not resolves(page, link)] == []
 
 
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/\w+\.md)", (ROOT / "README.md").read_text()))
+    assert linked == {f"docs/{page.name}" for page in PAGES[1:]}
+
+
+def test_the_python_example_of_the_api_holds_without_django(tmp_path):
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    script = f"{example}\nimport sys\nassert 'django' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+
+
+@pytest.mark.parametrize("module", [ask, chains], ids=lambda module: module.__name__)
+def test_every_exported_python_name_is_listed(module):
+    section = (ROOT / "docs/api.md").read_text().partition("## Python\n")[2]
+    assert set(module.__all__) <= set(re.findall(r"`(\w+)", section))
+
+
 def test_every_command_is_listed():
     assert set(re.findall(r"`observatory ([a-z]+)", REFERENCE)) == set(COMMANDS)
+
+
+def test_the_help_cuts_no_commands_summary_short():
+    assert not re.findall(r".*\w\.\.\.$", CliRunner().invoke(main, ["--help"]).output, re.MULTILINE)
 
 
 def test_every_environment_variable_is_listed():
