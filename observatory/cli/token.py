@@ -2,7 +2,7 @@ import click
 
 from feed.domain import clock
 from feed.domain.text import clean
-from observatory.cli.user import find_user, prepare, show_table
+from observatory.cli.accounts import find_user, prepare, show_table
 from observatory.team.scopes import TokenScope
 
 

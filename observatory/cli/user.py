@@ -1,31 +1,12 @@
-import re
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from observatory.cli import startup
-from observatory.team import mode
+from observatory.cli.accounts import USER_NAME, find_user, prepare, show_table
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
-
-_NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
-
-
-def prepare() -> None:
-    """Accounts can be made before the server first starts with authentication."""
-    mode.require_authentication()
-    startup.prepare()
-
-
-def find_user(name: str) -> "User":
-    from django.contrib.auth.models import User
-
-    if _NAME.fullmatch(name.lower()) and (found := User.objects.filter(username=name.lower()).first()):
-        return found
-    raise click.ClickException(f"There is no user {name!r}. Add one with: observatory user add NAME")
 
 
 @click.group()
@@ -39,7 +20,7 @@ def user() -> None:
 def add(name: str, no_password: bool) -> None:
     """Add a user. The password is asked for, or read from standard input."""
     name = name.lower()
-    if not _NAME.fullmatch(name):
+    if not USER_NAME.fullmatch(name):
         raise click.ClickException(
             "A name has up to 64 letters, digits and the signs . _ @ + -, and starts with a letter or digit."
         )
@@ -96,12 +77,6 @@ def list_() -> None:
 
 def _why_no_login(user: "User") -> str:
     return "never" if user.has_usable_password() else "no password"
-
-
-def show_table(heads: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    for row in (heads, *rows):
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _new_password(owner: "User") -> str:
