@@ -9,11 +9,12 @@ from observatory import environment
 _VARIABLE = "OBSERVATORY_DATABASE_URL"
 _LOCK_WAIT_SECONDS = 5
 _PRAGMAS = {
+    "page_size": 8_192,  # first, since it can be set only while the file is empty
     "journal_mode": "WAL",
     "synchronous": "NORMAL",
     "secure_delete": "ON",
     "cache_size": -8_000,  # kilobytes, taken only as needed
-    "wal_autocheckpoint": 8_000,  # pages; the same few are written again and again
+    "wal_autocheckpoint": 4_000,  # pages; the same few are written again and again
     "journal_size_limit": 64 * 2**20,
 }
 

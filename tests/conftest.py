@@ -2,9 +2,13 @@ import os
 import shutil
 
 import pytest
+from django.apps import apps
+from django.db.models.signals import post_migrate
+from django.dispatch import receiver
 from hypothesis import settings
 
 from feed.domain import clock
+from feed.store import search_index
 from tests.events import at
 from tests.server import Server
 
@@ -19,6 +23,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"No test may be skipped in CI: {report.longrepr}"
     return report
+
+
+@receiver(post_migrate, sender=apps.get_app_config("feed"))
+def _empty_search_index(**_):
+    """Django sends this when it has emptied the models' tables, which the index is not among."""
+    search_index.rebuild()
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """What the readers hand on, and to whom."""
 
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Protocol
 
 from feed.domain import clock
 from feed.domain.events import Channel, Event
@@ -16,9 +16,9 @@ _CAUSE_CHARACTERS = 300
 class Batch:
     """Events, and the bookkeeping that must be kept if and only if they are."""
 
-    # A live event may have to wait for one batch, so a batch is a few hundredths of a second's work.
-    max_events: int = 200
-    max_bytes: int = 512 * 1024
+    # A larger batch is cheaper for each event, but a live event may have to wait for one.
+    max_events: int = 450
+    max_bytes: int = 2 * 1024 * 1024
 
     events: list[Event] = field(default_factory=list)
     bytes_read: int = 0
@@ -28,22 +28,18 @@ class Batch:
     positions: list[Position] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)  # files whose positions are no longer needed
     history: History | None = None
-    _scrubbed: int = 0  # the first so many events
-
-    @classmethod
-    def large(cls) -> Self:
-        """Cheaper for each event, where live ones go ahead anyway or are the batch itself."""
-        return cls(max_events=450, max_bytes=2 * 1024 * 1024)
+    scrubbed: int = 0  # the first so many events
 
     @property
     def is_full(self) -> bool:
         rows = len(self.events) + len(self.unreadable) + len(self.positions)
         return rows >= self.max_events or self.bytes_read >= self.max_bytes
 
-    def scrub(self) -> None:
-        """Redacts the events added since the last call. Readers call it in their thread, before the sink."""
-        self.events[self._scrubbed :] = map(scrub, self.events[self._scrubbed :])
-        self._scrubbed = len(self.events)
+    def scrub(self, first: int | None = None) -> None:
+        """Redacts all events, or the `first` so many, each once. Readers call it in their own thread."""
+        due = slice(self.scrubbed, first)
+        self.events[due] = done = [scrub(event) for event in self.events[due]]
+        self.scrubbed += len(done)
 
     def hear(self, source: str, channel: Channel, at: int) -> None:
         self.heard[source, channel] = max(at, self.heard.get((source, channel), 0))

@@ -28,7 +28,7 @@ class Counts:
 class Import:
     def __init__(self, paths: Iterable[Path]) -> None:
         self.counts = Counts()
-        self._batch = Batch.large()
+        self._batch = Batch()
         self._files: dict[tuple[int, int], _File] = {}  # by identity: paths may overlap
         for path in paths:
             self._find(path.absolute())
@@ -62,7 +62,7 @@ class Import:
         while not position.version:
             if self._batch.is_full:
                 yield self._batch
-                self._batch = Batch.large()
+                self._batch = Batch()
             position = log_files.read_more(file.path, position, self._batch, growing=False)
             self.counts.bytes_done = done_before + position.offset
 

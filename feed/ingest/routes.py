@@ -14,6 +14,7 @@ from feed.store.queue import StoreUnavailable
 
 # A hop to a thread costs more than reading a small body; a large one would hold up every other request.
 _READ_IN_PLACE_BYTES = 64 * 1024
+_SCRUBBED_AHEAD = 200  # events; the rest are redacted while these are written
 _RETRY_AFTER = [(b"retry-after", b"5")]
 
 _REQUESTS = Counter("observatory_intake_requests", "Requests to the intake routes.", ["route", "status"])
@@ -69,10 +70,10 @@ def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.Reply:
         reply = read(posts.decompressed(post), batch)
         if post.person:
             batch.events = [event._replace(person=post.person) for event in batch.events]
-        batch.scrub()
+        batch.scrub(_SCRUBBED_AHEAD)
         return reply
     except Exception as error:
-        batch.events = []
+        batch.events, batch.scrubbed = [], 0
         cause = presentable(records.cause_of(error))
         source = post.path.removeprefix("/hooks/")
         batch.reject(f"POST {post.path}", source if source in registry.HOOKS else "", cause)

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections import deque
 from contextlib import aclosing, suppress
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,13 @@ from feed.sources.base import BadRecord
 
 # A hook renames its file within milliseconds, unless it was killed.
 _ABANDONED_AFTER = 10 * clock.MINUTE
+_FILES_AT_ONCE = 1_000  # live events are among them, so none is kept waiting by a large batch
 
 
 class _Payload(NamedTuple):
     at: int
-    path: str
+    path: str  # not a Path, which takes as long to make as the file does to read
+    source: str
     size: int
 
 
@@ -39,7 +42,7 @@ async def drain(spool: Path, sink: Sink) -> None:
 
 async def _deliver(waiting: deque[_Payload], sink: Sink) -> None:
     batch, paths = await asyncio.to_thread(_read_batch, waiting)
-    delivered: list[Path] = []
+    delivered: list[str] = []
     while waiting:
         # The disk and the reading are busy with other batches while this one is stored.
         _, following = await asyncio.gather(
@@ -61,31 +64,35 @@ def _waiting(spool: Path) -> deque[_Payload]:
                 stat = entry.stat()
                 at = stat.st_mtime_ns // 1000
                 if entry.name.endswith(".json") or at < clock.now() - _ABANDONED_AFTER:
-                    payloads.append(_Payload(at, entry.path, stat.st_size))
+                    payloads.append(_Payload(at, entry.path, entry.name.partition(".")[0], stat.st_size))
     return deque(sorted(payloads))
 
 
-def _delete_and_read(delivered: list[Path], waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
+def _delete_and_read(delivered: list[str], waiting: deque[_Payload]) -> tuple[Batch, list[str]]:
     _delete(delivered)
     return _read_batch(waiting)
 
 
-def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[Path]]:
-    batch, paths = Batch.large(), []
+def _read_batch(waiting: deque[_Payload]) -> tuple[Batch, list[str]]:
+    batch, paths = Batch(max_events=_FILES_AT_ONCE), []
     while waiting and not batch.is_full:
         payload = waiting.popleft()
-        path = Path(payload.path)
         with suppress(FileNotFoundError):  # another server on this folder took it
             # A shortage, such as of file descriptors, is raised: it is no reason to give up on a payload.
             try:
-                data = path.read_bytes() if payload.size <= limits.RECORD_BYTES else None
+                data = _contents(payload.path) if payload.size <= limits.RECORD_BYTES else None
             except PermissionError as error:
                 batch.reject("the spool", "", f"a file cannot be opened: {error.strerror}")
             else:
-                _read(batch, path.name.partition(".")[0], data, payload.at)
-            paths.append(path)
+                _read(batch, payload.source, data, payload.at)
+            paths.append(payload.path)
     batch.scrub()
     return batch, paths
+
+
+def _contents(path: str) -> bytes:
+    with FileIO(path) as file:
+        return file.readall()
 
 
 def _read(batch: Batch, source: str, data: bytes | None, at: int) -> None:
@@ -102,6 +109,7 @@ def _read(batch: Batch, source: str, data: bytes | None, at: int) -> None:
         batch.reject(f"the {source} spool", source, records.cause_of(error))
 
 
-def _delete(paths: list[Path]) -> None:
+def _delete(paths: list[str]) -> None:
     for path in paths:
-        path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(path)  # noqa: PTH108

@@ -15,12 +15,11 @@ from feed.ingest import records, turns
 from feed.ingest.batch import Batch
 from feed.ingest.rush.process import rush
 from feed.store import intake_status, positions
-from feed.store.group_commit import Job
+from feed.store.group_commit import GROUP_SIZE, Job
 from feed.store.queue import StoreUnavailable, writes
 
 RETRY_SECONDS = 1
 
-_EVENTS_PER_TRANSACTION = 500
 _HEARD_PRECISION = clock.SECOND  # spares nearly all of a burst's requests a write of their own
 
 _EVENTS = Counter("observatory_intake_events", "Events handed to the store and committed.")
@@ -41,11 +40,11 @@ async def store(batch: Batch) -> None:
 
 
 async def _store(batch: Batch) -> None:
-    batch.scrub()
-    events = batch.events
-    last = max(0, len(events) - 1) // _EVENTS_PER_TRANSACTION * _EVENTS_PER_TRANSACTION
-    for start in range(0, last, _EVENTS_PER_TRANSACTION):
-        await _store_what_can_be(events[start : start + _EVENTS_PER_TRANSACTION], batch)
+    events, last = batch.events, 0
+    while (end := min(batch.scrubbed, last + GROUP_SIZE)) < len(events):
+        scrubbing = asyncio.to_thread(batch.scrub, end + GROUP_SIZE)
+        await asyncio.gather(_store_what_can_be(events[last:end], batch), scrubbing)
+        last = end
 
     heard = {key: at for key, at in batch.heard.items() if at > _last_heard.get(key, 0) + _HEARD_PRECISION}
     has_books = any((heard, batch.unreadable, batch.positions, batch.gone, batch.history, batch.fresh_starts))

@@ -75,6 +75,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("number", models.BigIntegerField(default=0)),
+                ("last_item", models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(

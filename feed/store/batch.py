@@ -9,13 +9,10 @@ from feed.store import admission, event_log, ownership, projection, rollups, sea
 from feed.store.bodies import SessionBodies
 from feed.store.event_log import Group
 from feed.store.ledger import Ledger
+from feed.store.numbers import Numbers
 from feed.store.rows import ITEMS, SESSIONS, ItemChange, SessionRow
 from feed.store.workspace import Workspace
 
-_NEXT_REVISION = """
-    INSERT INTO feed_revision (id, number) VALUES (1, 1)
-    ON CONFLICT (id) DO UPDATE SET number = feed_revision.number + 1 RETURNING number
-"""
 _CLEARED_AT_ONCE = 500  # items
 
 
@@ -23,7 +20,8 @@ class Batch:
     """Use it inside `sql.transaction()`, and end with `save`."""
 
     def __init__(self) -> None:
-        self.revision: int = sql.fetch(_NEXT_REVISION)[0][0]
+        self._numbers = Numbers()
+        self.revision = self._numbers.revision
         self.now = clock.now()
         self.ledger = Ledger(lambda key: work.session if (work := self.find(key)) else None)
         self._open: dict[str, Workspace] = {}
@@ -35,12 +33,12 @@ class Batch:
 
     def _load(self, session_keys: Iterable[str]) -> None:
         for session in SESSIONS.where_in("key IN", (key for key in session_keys if key not in self._open)):
-            self._open[session.key] = Workspace(session, self.revision, self.now)
+            self._open[session.key] = Workspace(session, self._numbers, self.now)
 
     def _create(self, session_key: str) -> Workspace:
         session = SessionRow(0, session_key)
         session.id = SESSIONS.insert(session)
-        work = self._open[session_key] = Workspace(session, self.revision, self.now)
+        work = self._open[session_key] = Workspace(session, self._numbers, self.now)
         return work
 
     def _owner(self, session_key: str) -> str:
@@ -119,7 +117,7 @@ class Batch:
         work.save()
         for page in event_log.pages(stored):
             # A workspace for each page, so that a long session's bodies are not all held at once.
-            work = self._open[stored.key] = Workspace(work.session, self.revision, self.now)
+            work = self._open[stored.key] = Workspace(work.session, self._numbers, self.now)
             projection.project(work, {subject: Group([], events) for subject, events in page.items()})
             self._flush([work])
 
@@ -139,6 +137,7 @@ class Batch:
     def save(self) -> None:
         self.ledger.save()
         self._flush(list(self._open.values()))
+        self._numbers.save()
 
     def _flush(self, workspaces: list[Workspace]) -> None:
         bodies = {work.session.id: work.bodies for work in workspaces}

@@ -1,8 +1,9 @@
 """Texts, inputs and outputs: compressed, and stored once for each session."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable
+
+from isal import isal_zlib as zlib  # the same format, six times as fast
 
 from feed.domain.digests import digest
 from feed.store import sql

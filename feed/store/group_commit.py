@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import DatabaseError, DataError, IntegrityError, InterfaceError, connection
 
 from feed.domain.events import Event
-from feed.store import sql
+from feed.store import sql, writer
 
 GROUP_SIZE = 1_000  # events; a larger transaction would keep live ones waiting
 _IDLE_SECONDS = 1
@@ -18,7 +18,7 @@ class StoreUnavailable(Exception):
 
 
 class Job(NamedTuple):
-    events: Sequence[Event]
+    events: Sequence[Event]  # scrubbed
     then: Callable[[], object] | None  # runs in the same transaction, and again in any retry
 
     @property
@@ -27,8 +27,7 @@ class Job(NamedTuple):
 
 
 class Committer:
-    def __init__(self, record: Callable[[list[Event]], None]) -> None:
-        self._record = record
+    def __init__(self) -> None:
         self._used_at = 0.0
 
     def commit(self, jobs: Sequence[Job]) -> list[Exception | None]:
@@ -39,7 +38,7 @@ class Committer:
         self._used_at = time.monotonic()
         try:
             with sql.transaction():
-                self._record([event for job in jobs for event in job.events])
+                writer.record_scrubbed([event for job in jobs for event in job.events])
                 for job in jobs:
                     if job.then:
                         job.then()

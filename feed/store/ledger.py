@@ -63,8 +63,13 @@ class Ledger:
             if not (known and self._is_anothers(known, session.person)):
                 merged[row.response_id] = _merged(known, row) if known else row
         prices = _prices()
-        for response_id, row in merged.items():
-            self._replace(stored.get(response_id), _priced(row, prices))
+        changes = [(stored.get(response_id), _priced(row, prices)) for response_id, row in merged.items()]
+        USAGE.insert_all([new for old, new in changes if old is None])
+        for old, new in changes:
+            if old:
+                self._replace(old, new)
+            else:
+                self._note(None, new)
 
     def _is_anothers(self, row: UsageRow, person: str) -> bool:
         """To know a response's id must not let one person take or inflate another's usage."""
@@ -88,15 +93,16 @@ class Ledger:
         if self._changes:
             rollups.count_usage(self._changes)
 
-    def _replace(self, old: UsageRow | None, new: UsageRow | None) -> None:
+    def _replace(self, old: UsageRow, new: UsageRow | None) -> None:
         if old == new:
             return
-        if old and new:
+        if new:
             USAGE.update(old.id, USAGE.differences(old, new))
-        elif old:
+        else:
             USAGE.delete(old.id)
-        elif new:
-            USAGE.insert(new)
+        self._note(old, new)
+
+    def _note(self, old: UsageRow | None, new: UsageRow | None) -> None:
         self._changes.append((old, new))
         for row, sign in ((old, -1), (new, 1)):
             if row and (session := self._find(row.session_key)):

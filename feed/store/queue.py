@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from django.db import connection
 
 from feed.domain.events import Event
-from feed.store import writer
+from feed.domain.redaction import scrub
 from feed.store.group_commit import GROUP_SIZE, Committer, Job, StoreUnavailable
 
 __all__ = ["StoreUnavailable", "WriteQueue", "writes"]
@@ -35,7 +35,9 @@ class WriteQueue:
 
     def submit(self, events: Iterable[Event], then: Callable[[], object] | None = None) -> Future[None]:
         """The future resolves after the commit. `then` runs in the same transaction, and in any retry."""
-        job = Job(list(events), then)
+        return self.submit_job(Job([scrub(event) for event in events], then))
+
+    def submit_job(self, job: Job) -> Future[None]:
         done: Future[None] = Future()
         # Once queued it is written, whether or not anyone still waits for it.
         done.set_running_or_notify_cancel()
@@ -69,7 +71,7 @@ class WriteQueue:
             logger.warning(f"Cannot store: {problem}" if problem else "Storing works again")
 
     def _run(self) -> None:
-        committer = Committer(writer.record)
+        committer = Committer()
         while group := self._next_group():
             faults = committer.commit([job for job, _ in group])
             with self._changed:

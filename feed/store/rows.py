@@ -116,6 +116,15 @@ class ItemRow(NamedTuple):
 
 
 in_order = attrgetter("at", "key")
+_ITEM_PLACES = {name: place for place, name in enumerate(ItemRow._fields)}
+
+
+def with_fields(item: ItemRow, fields: Mapping[str, Any]) -> ItemRow:
+    """As `_replace`, whose cost follows the row's width and not the change."""
+    values: list[Any] = list(item)
+    for name, value in fields.items():
+        values[_ITEM_PLACES[name]] = value
+    return ItemRow._make(values)
 
 
 class UsageRow(NamedTuple):
@@ -153,8 +162,8 @@ class Table(Generic[Row]):
         self.columns = tuple(columns)
         self.values = attrgetter(*columns)
         self._select = f"SELECT {', '.join(columns)} FROM {name} WHERE "
-        marks = sql.placeholders(len(columns) - 1)
-        self._insert = f"INSERT INTO {name} ({', '.join(columns[1:])}) VALUES ({marks})"
+        self._insert = _insert_statement(name, columns[1:])
+        self._insert_numbered = _insert_statement(name, columns)
 
     def where(self, condition: str, *parameters: Any) -> list[Row]:
         return [self._row_type(*row) for row in sql.fetch(self._select + condition, parameters)]
@@ -164,6 +173,15 @@ class Table(Generic[Row]):
 
     def insert(self, row: Row) -> int:
         return sql.insert(self._insert, self.values(row)[1:])
+
+    def insert_all(self, rows: Sequence[Row]) -> None:
+        if rows:
+            sql.execute_many(self._insert, [self.values(row)[1:] for row in rows])
+
+    def insert_numbered(self, rows: Sequence[Row]) -> None:
+        """With the ids that the rows have."""
+        if rows:
+            sql.execute_many(self._insert_numbered, map(self.values, rows))
 
     def differences(self, old: Sequence[Any], new: Sequence[Any]) -> dict[str, Any]:
         return dict(compress(zip(self.columns, new, strict=True), map(ne, old, new)))
@@ -177,6 +195,10 @@ class Table(Generic[Row]):
 
     def delete_all(self, row_ids: Iterable[int]) -> None:
         sql.execute_many(f"DELETE FROM {self._name} WHERE id = ?", [(row_id,) for row_id in row_ids])
+
+
+def _insert_statement(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({sql.placeholders(len(columns))})"
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,7 @@
 """One session during one write transaction: its rows are written through here, which notes what changed."""
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -7,8 +9,10 @@ import orjson
 from feed.domain.events import Status
 from feed.domain.items import ItemKind, item_key
 from feed.domain.state import State
+from feed.store import sql
 from feed.store.bodies import SessionBodies
-from feed.store.rows import AGENTS, ITEMS, SESSIONS, AgentRow, ItemChange, ItemRow, SessionRow
+from feed.store.numbers import Numbers
+from feed.store.rows import AGENTS, ITEMS, SESSIONS, AgentRow, ItemChange, ItemRow, SessionRow, with_fields
 
 # The partial index on markers is used only by a query that spells its condition the same way.
 MARKERS = "NOT (kind = 'call')"
@@ -17,6 +21,7 @@ _RECORDED = (
     *("id", "key", "dismissed_at", "cost", "priced_responses", "unpriced_responses"),
     *("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"),
 )
+_place = attrgetter("agent_id", "at", "key")
 
 
 def is_open(item: ItemRow) -> bool:
@@ -24,9 +29,9 @@ def is_open(item: ItemRow) -> bool:
 
 
 class Workspace:
-    def __init__(self, session: SessionRow, revision: int, now: int) -> None:
+    def __init__(self, session: SessionRow, numbers: Numbers, now: int) -> None:
         self.session = session
-        self.revision = revision
+        self.revision = numbers.revision
         self.now = now
         self.bodies = SessionBodies(session.id)
         self.claims: dict[str, Any] = orjson.loads(session.claims)
@@ -35,42 +40,79 @@ class Workspace:
         # Open calls that were closed at or after this time may now have another end.
         self.recheck_from: int | None = None
         self.was_expired = session.deadline is None and session.state == State.ENDED
+        self._numbers = numbers
+        # Items as stored and as they are now. Most change at several steps, and are written after the last.
+        self._unwritten: dict[int, tuple[ItemRow | None, ItemRow]] = {}
         self._session_before = SESSIONS.values(session)
         self._agents_before: dict[str, tuple[Any, ...]] = {}
 
     def items(self, condition: str, *parameters: Any) -> list[ItemRow]:
+        self._write_items()
         return ITEMS.where(f"session_id = ? AND {condition}", self.session.id, *parameters)
+
+    def items_by_key(self, keys: Sequence[str]) -> list[ItemRow]:
+        self._write_items()
+        return ITEMS.where_in("session_id = ? AND key IN", keys, self.session.id)
+
+    def unchanged_items(self, condition: str, *parameters: Any) -> list[ItemRow]:
+        """Leaves out those in `changes`, which therefore need not be written yet."""
+        found = ITEMS.where(f"session_id = ? AND {condition}", self.session.id, *parameters)
+        return [item for item in found if item.id not in self.changes]
+
+    def fetch(self, statement: str, *parameters: Any) -> list[Any]:
+        """For a query on items whose first parameter is the session's id."""
+        self._write_items()
+        return self.fetch_unchanged(statement, *parameters)
+
+    def fetch_unchanged(self, statement: str, *parameters: Any) -> list[Any]:
+        """As `fetch`, where no item in `changes` can be among those found."""
+        return sql.fetch(statement, (self.session.id, *parameters))
 
     def item(self, kind: ItemKind, client_id: str) -> ItemRow | None:
         found = self.items("key = ?", item_key(kind, client_id)) if client_id else None
         return found[0] if found else None
 
-    def add(self, item: ItemRow) -> ItemRow:
-        item = ItemRow(ITEMS.insert(item), *item[1:])
-        self._note(None, item)
+    def add(self, **fields: Any) -> ItemRow:
+        item = ItemRow(self._numbers.next_item(), self.session.id, revision=self.revision, **fields)
+        self._unwritten[item.id] = None, item
+        self._note(item.id, None, item)
         return item
 
     def change(self, item: ItemRow, **fields: Any) -> ItemRow:
-        changed = {name: value for name, value in fields.items() if getattr(item, name) != value}
-        if not changed:
+        if earlier := self.changes.get(item.id):
+            item = earlier.new or item
+        new = with_fields(item, fields)
+        if new == item:
             return item
-        if item.revision != self.revision:
-            changed["revision"] = self.revision
-        ITEMS.update(item.id, changed)
-        new = item._replace(**changed)
-        self._note(item, new)
+        if new.revision != self.revision:
+            new = with_fields(new, {"revision": self.revision})
+        stored, _ = self._unwritten.get(item.id) or (item, item)
+        self._unwritten[item.id] = stored, new
+        self._note(item.id, item, new)
+        if _place(new) != _place(item):
+            self._write_items()  # so that no stored row stands where its item no longer does
         return new
 
     def drop(self, item: ItemRow) -> None:
+        self._write_items()
         ITEMS.delete(item.id)
         self.session.reset_revision = self.revision
-        self._note(item, None)
+        self._note(item.id, item, None)
 
-    def _note(self, old: ItemRow | None, new: ItemRow | None) -> None:
-        for item, sign in ((old, -1), (new, 1)):
-            if item is not None:
-                item_id = item.id
-                self._count(item, sign)
+    def _write_items(self) -> None:
+        if not self._unwritten:
+            return
+        unwritten, self._unwritten = self._unwritten.values(), {}
+        for stored, item in unwritten:
+            if stored and stored != item:
+                ITEMS.update(item.id, ITEMS.differences(stored, item))
+        ITEMS.insert_numbered([item for stored, item in unwritten if not stored])
+
+    def _note(self, item_id: int, old: ItemRow | None, new: ItemRow | None) -> None:
+        if old:
+            self._count(old, -1)
+        if new:
+            self._count(new, 1)
         earlier = self.changes.get(item_id)
         self.changes[item_id] = ItemChange(self.session, earlier.old if earlier else old, new)
 
@@ -125,6 +167,7 @@ class Workspace:
                 AGENTS.update(agent.id, dict(zip(AGENTS.columns[3:], values[3:], strict=True)))
 
     def save(self) -> None:
+        self._write_items()
         session = self.session
         session.claims = orjson.dumps(self.claims).decode()
         changed = SESSIONS.differences(self._session_before, SESSIONS.values(session))

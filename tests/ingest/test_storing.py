@@ -22,14 +22,14 @@ def store(batch):
 
 
 def test_an_event_that_the_writer_fails_on_costs_no_other(monkeypatch):
-    record = writer.record
+    record = writer.record_scrubbed
 
     def fail_on_one(batch):
         record(batch)
         if any(event.id == "c2" for event in batch):
             raise OverflowError
 
-    monkeypatch.setattr(writer, "record", fail_on_one)
+    monkeypatch.setattr(writer, "record_scrubbed", fail_on_one)
     calls = [events.start(number, f"c{number}") for number in range(5)]
     store(Batch(events=calls, positions=[Position("/logs/a.jsonl", offset=9)]))
     assert sorted(event.id for event in writer.events_of("s1")) == ["c0", "c1", "c3", "c4"]

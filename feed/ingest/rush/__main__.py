@@ -13,12 +13,11 @@ _MOST_BYTES = 2**20  # taken at once, which bounds a transaction
 
 def main() -> None:
     django.setup()
-    from feed.store import writer
     from feed.store.group_commit import Committer, StoreUnavailable
 
     gc.freeze()
     gc.set_threshold(20_000)  # a transaction makes many objects and hardly a cycle
-    committer = Committer(writer.record_scrubbed)
+    committer = Committer()
     received = bytearray()
     with socket.socket(fileno=0) as server, suppress(ConnectionError):
         server.sendall(messages.pack([]))  # ready

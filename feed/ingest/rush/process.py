@@ -86,7 +86,7 @@ class Rush:
         return bool(self._link and self._link.is_ready)
 
     async def store(self, job: Job) -> None:
-        """As `writes.store`. The events are scrubbed, and `then` can be pickled and works in any process."""
+        """Returns after the commit. The job's `then` can be pickled and works in any process."""
         self._count(len(job.events))
         # SQLite keeps no queue of writers: the thread would wait for as long as the process has work.
         for _ in range(_MOST_PAUSES):
@@ -103,7 +103,7 @@ class Rush:
             if outcome:
                 writes.note_problem("")
                 return
-        await writes.store(*job)
+        await asyncio.wrap_future(writes.submit_job(job))
 
     def _count(self, events: int) -> None:
         if (second := int(time.monotonic())) != self._second:

@@ -9,6 +9,7 @@ class Revision(models.Model):
     """One row, counting write transactions. Writers take turns, so numbers commit in order."""
 
     number = models.BigIntegerField(default=0)
+    last_item = models.BigIntegerField(default=0)  # the writer numbers items itself, before it inserts them
 
 
 class EventRow(models.Model):

@@ -6,7 +6,6 @@ from feed.domain.events import Event, Kind
 from feed.domain.items import CLOSING_KINDS, ItemKind
 from feed.domain.state import has_expired
 from feed.domain.tools import ToolKind
-from feed.store import sql
 from feed.store.event_log import Group
 from feed.store.rows import AgentRow
 from feed.store.workspace import MARKERS, Workspace
@@ -77,8 +76,8 @@ def judge(work: Workspace) -> None:
 def _judge(work: Workspace, agent: AgentRow) -> None:
     spawn = work.item(ItemKind.CALL, agent.spawned_by)
     lane = "SELECT at, kind FROM feed_item WHERE session_id = ? AND agent_id = ? ORDER BY"
-    first = sql.fetch(f"{lane} at LIMIT 1", (work.session.id, agent.key))
-    last = sql.fetch(f"{lane} at DESC, key DESC LIMIT 1", (work.session.id, agent.key))
+    first = work.fetch(f"{lane} at LIMIT 1", agent.key)
+    last = work.fetch(f"{lane} at DESC, key DESC LIMIT 1", agent.key)
     if not last and not spawn:
         return
     agent.started_at = first[0][0] if first else None

@@ -26,7 +26,7 @@ def close_open_calls(work: Workspace) -> list[ItemRow]:
     _note_changed_ends(work)
     calls = work.open_calls()
     if work.recheck_from is not None:
-        calls += work.items("NOT settled AND ended_at >= ?", work.recheck_from)
+        calls += _closed_since(work, work.recheck_from)
     if not calls:
         return []
     # In order of time, so that a spawning call is closed before its subagent's calls.
@@ -44,6 +44,12 @@ def close_open_calls(work: Workspace) -> list[ItemRow]:
             # It has an end, but one whose status was presumed.
             work.change(call, status=interrupt.status or call.status)
     return running
+
+
+def _closed_since(work: Workspace, since: int) -> list[ItemRow]:
+    unsettled = (new for _, _, new in work.changes.values() if new and not new.settled)
+    at_hand = [call for call in unsettled if call.ended_at is not None and call.ended_at >= since]
+    return at_hand + work.unchanged_items("NOT settled AND ended_at >= ?", since)
 
 
 def _note_changed_ends(work: Workspace) -> None:

@@ -43,9 +43,12 @@ def _was_edited(work: Workspace, path: str) -> bool:
 
 
 def summarise(work: Workspace) -> None:
-    if not any(row.test_result or row.lines_added is not None for row in work.changed_rows()):
-        return
     session = work.session
+    has_tested = session.test_item is not None
+    if not any(
+        row.test_result or (has_tested and row.lines_added is not None) for row in work.changed_rows()
+    ):
+        return
     session.test_result, session.test_item, session.edited_after_tests = "", None, False
     for test in work.items("test_result > '' ORDER BY at DESC, key DESC LIMIT 1"):
         session.test_result, session.test_item = test.test_result, test.id

@@ -9,7 +9,7 @@ from feed.domain.items import Call, Entry, ItemKind, item_key
 from feed.domain.tools import ToolKind
 from feed.store.event_log import Group, input_json
 from feed.store.projection import evidence
-from feed.store.rows import ITEMS, ItemRow
+from feed.store.rows import ItemRow
 from feed.store.workspace import Workspace
 
 _NO_ITEM = ("usage:", "spawn:", "fact:")
@@ -37,8 +37,7 @@ def merge(work: Workspace, groups: dict[str, Group]) -> None:
             renamed |= zip((key for key in items if key not in before), vanished, strict=False)
             gone += vanished
 
-    stored = ITEMS.where_in("session_id = ? AND key IN", may_have_rows + gone, work.session.id)
-    rows = {row.key: row for row in stored}
+    rows = {row.key: row for row in work.items_by_key(may_have_rows + gone)}
     for key, item in merged.items():
         _write(work, key, item, rows.get(key) or rows.pop(renamed.get(key, ""), None))
     for key in gone:
@@ -63,10 +62,7 @@ def _write(work: Workspace, key: str, item: Call | Entry, old: ItemRow | None) -
         fields["input"] = work.bodies.digest_of(input_json(item.input))
         fields["signature"] = tools.signature(item.tool_name, item.input)
 
-    if old is None:
-        row = work.add(ItemRow(id=0, session_id=work.session.id, revision=work.revision, **fields))
-    else:
-        row = work.change(old, **fields)
+    row = work.add(**fields) if old is None else work.change(old, **fields)
     if row != old:
         evidence.replace_edits(work, old, row, edits if row.status == Status.SUCCESS else [])
 

@@ -1,12 +1,12 @@
 """Works chains and time forward from each changed item, until the stored results are right again."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from feed.domain import lanes
 from feed.domain.lanes import CHAIN_DECIDERS, Link, Spent
-from feed.store import sql
 from feed.store.rows import ItemRow, in_order
 from feed.store.workspace import Workspace
 
@@ -58,7 +58,7 @@ def _walk_newest(work: Workspace) -> None:
     for item in _changed_in_order(work):
         by_agent[item.agent_id].append(item)
     for agent_id, items in by_agent.items():
-        _carry(work, items, _carried_to(work, agent_id, *in_order(items[0])))
+        _carry(work, items, _carried_to(work.fetch_unchanged, agent_id, *in_order(items[0])))
 
 
 def _walk_around_changes(work: Workspace) -> None:
@@ -74,7 +74,7 @@ def _walk_around_changes(work: Workspace) -> None:
 def _walk_from(work: Workspace, agent_id: str, pending: list[int]) -> None:
     """Starts at the earliest pending time, the last in the list, and takes off those that it passes."""
     at, key = pending[-1], ""
-    carried = _carried_to(work, agent_id, at, key)
+    carried = _carried_to(work.fetch, agent_id, at, key)
     while True:
         page = work.items(_FOLLOWING, agent_id, at, key)
         carried = _carry(work, page, carried)
@@ -102,12 +102,11 @@ def _carry(work: Workspace, items: list[ItemRow], carried: _Carried) -> _Carried
     return _Carried(link, busy_until, was_right)
 
 
-def _carried_to(work: Workspace, agent_id: str, at: int, key: str) -> _Carried:
-    parameters = (work.session.id, agent_id, at, key)
-    for kind, chain, position, busy_until in sql.fetch(f"{_BEFORE} {_LAST}", parameters):
+def _carried_to(fetch: Callable[..., list[Any]], agent_id: str, at: int, key: str) -> _Carried:
+    for kind, chain, position, busy_until in fetch(f"{_BEFORE} {_LAST}", agent_id, at, key):
         if kind in CHAIN_DECIDERS:
             return _Carried(Link(chain, position), busy_until)
-        deciders = sql.fetch(f"{_BEFORE} AND kind IN ({_DECIDERS}) {_LAST}", parameters)
+        deciders = fetch(f"{_BEFORE} AND kind IN ({_DECIDERS}) {_LAST}", agent_id, at, key)
         return _Carried(Link(*deciders[0][1:3]) if deciders else Link(), busy_until)
     return _Carried()
 
@@ -116,7 +115,7 @@ def _note_last_chain(work: Workspace, agent_ids: list[str]) -> None:
     """Each lane's latest chained call is compared with the best so far, whose lane is looked at again."""
     query = f"SELECT at, key, agent_id, chain {_LANE} AND chain > 0 {_LAST}"
     lanes_to_check = {*agent_ids, work.claims.get("last_lane", "")}
-    found = [row for agent_id in lanes_to_check for row in sql.fetch(query, (work.session.id, agent_id))]
+    found = [row for agent_id in lanes_to_check for row in work.fetch(query, agent_id)]
     if found:
         _, _, work.claims["last_lane"], work.session.last_chain = max(found)
     else:

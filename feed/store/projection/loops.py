@@ -28,7 +28,7 @@ def look(work: Workspace) -> None:
 def _look_at(work: Workspace, agent_id: str) -> None:
     loop = None
     if _any_call_repeats(work, agent_id):
-        recent = takewhile(lambda row: row[-1] == "call", sql.fetch(_STEPS, (work.session.id, agent_id)))
+        recent = takewhile(lambda row: row[-1] == "call", work.fetch(_STEPS, agent_id))
         loop = find_loop([Step(*row[:-1]) for row in recent][::-1])
     ours = (work.session.id, FindingKind.LOOP.value, agent_id)
     known = sql.fetch(f"DELETE {_OURS} RETURNING at, evidence", ours) if work.claims.get("looped") else []
@@ -47,6 +47,6 @@ def _look_at(work: Workspace, agent_id: str) -> None:
 
 def _any_call_repeats(work: Workspace, agent_id: str) -> bool:
     """Far cheaper than reading the steps, and nearly always enough to rule a loop out."""
-    counts = Counter(sql.fetch(f"SELECT signature {_RECENT}", (work.session.id, agent_id)))
+    counts = Counter(work.fetch(f"SELECT signature {_RECENT}", agent_id))
     del counts[(None,)]
     return max(counts.values(), default=0) >= min(FAILURES_IN_A_LOOP, CYCLE_REPEATS)

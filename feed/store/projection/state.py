@@ -35,7 +35,7 @@ def judge(work: Workspace, running: list[ItemRow], newest: list[ItemRow]) -> Non
     ends_on_a_call = bool(newest) and newest[-1].kind == ItemKind.CALL and not newest[-1].agent_id
     closing = [] if ends_on_a_call else _closing_markers(work)
     if any(row.kind == ItemKind.PROMPT for row in work.changed_rows()):
-        [(work.claims["prompted_at"],)] = sql.fetch(_LAST_PROMPT, (session.id,))
+        [(work.claims["prompted_at"],)] = work.fetch(_LAST_PROMPT)
     errors = [_error(work, marker) for marker in closing if marker.kind == ItemKind.TURN_ERROR]
     evidence = Evidence(
         closing_kinds=[marker.kind for marker in closing],
@@ -61,13 +61,13 @@ def judge(work: Workspace, running: list[ItemRow], newest: list[ItemRow]) -> Non
 
 def _closing_markers(work: Workspace) -> list[_Marker]:
     """Those after the main agent's last activity, the latest first."""
-    last = sql.fetch(_TAIL, (work.session.id, 1))
+    last = work.fetch(_TAIL, 1)
     if not last:  # nothing says that it works
         return [_Marker(ItemKind.SESSION_START, work.session.last_event_at)]
     if last[0][0] not in CLOSING_KINDS:
         return []
     markers = []
-    for marker in map(_Marker._make, sql.fetch(_TAIL, (work.session.id, _MOST_CLOSING_MARKERS))):
+    for marker in map(_Marker._make, work.fetch(_TAIL, _MOST_CLOSING_MARKERS)):
         if marker.kind not in CLOSING_KINDS:
             break
         markers.append(marker)
