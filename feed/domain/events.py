@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+DEFAULT_SOURCE = "custom"  # of a home-made agent's record that names none
+
 
 class Kind(StrEnum):
     """What an event reports, and the fields that it uses beside the common ones."""
@@ -91,7 +93,8 @@ class Event(NamedTuple):
 
     agent_type: str = ""
     spawned_by: str = ""  # a call id
-    background: bool = False  # the subagent outlives the call that spawned it
+    # The subagent outlives the call that spawned it; or the usage is of a request outside the conversation.
+    background: bool = False
 
     tokens: Tokens | None = None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from feed.domain import clock
-from feed.domain.events import Channel, Event, Kind, Status, Tokens
+from feed.domain.events import DEFAULT_SOURCE, Channel, Event, Kind, Status, Tokens
 from feed.sources import native_lossless
 from feed.sources.base import (
     LARGEST_COUNT,
@@ -33,7 +33,6 @@ from feed.sources.native_fields import (
     quote,
 )
 
-DEFAULT_SOURCE = "custom"
 _LAST_SECOND = LATEST_TIME // clock.SECOND
 
 

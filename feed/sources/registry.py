@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from feed.domain.events import Event
+from feed.domain.events import DEFAULT_SOURCE, Event
 from feed.sources import native
 from feed.sources.base import LogFormat, Record
 from feed.sources.claude_code import hooks as claude_code_hooks
@@ -21,7 +21,7 @@ LABELS = {
     "otlp": "OpenTelemetry",
     "gateway": "Gateway",
     "ask": "Ask",
-    native.DEFAULT_SOURCE: "Custom agent",
+    DEFAULT_SOURCE: "Custom agent",
 }
 
 HOOKS: dict[str, Callable[[Record, int], list[Event]]] = {

@@ -9,6 +9,7 @@ from feed.sources import registry
 from feed.sources.base import BadRecord
 from feed.sources.claude_code.hooks import read as read_hook
 from feed.store import writer
+from feed.store.models import Session
 from tests.events import at
 from tests.sources import claude_runs as runs
 
@@ -214,6 +215,11 @@ def test_a_subagents_description_needs_its_folder():
 
 @pytest.mark.django_db
 class TestStored:
+    def test_a_helpers_request_is_counted_but_is_not_the_sessions_model_or_context(self):
+        helper = {"agentId": "aprompt_suggestion-1", "requestId": "req_2", "model": "claude-haiku-4-5"}
+        writer.record(read(assistant(text("Done"))) + read(assistant(text("Next"), 1, **helper)))
+        assert Session.objects.values_list("model", "output_tokens").get() == ("claude-opus-4-6", 18)
+
     def test_a_response_on_several_lines_counts_once_at_its_largest(self):
         writer.record(
             read(*(assistant(tool_use(f"c{n}"), n, output_tokens=k) for n, k in enumerate([9, 9, 159])))

@@ -51,3 +51,8 @@ def test_a_subagent_runs_under_its_call_until_its_turn_ends():
     assert list(Agent.objects.values_list("type", "spawned_by", "running")) == [("auditor", "1", True)]
     send(TURN_END | {"agent_id": "a"}, first_second=10)
     assert not Agent.objects.get().running
+
+
+@pytest.mark.parametrize("source", ["auditor", "support-bot"])
+def test_a_source_named_on_one_record_names_the_session(source):
+    assert send(PROMPT | {"source": source}, DONE).source == source

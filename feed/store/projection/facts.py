@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import shorten
 from typing import Any
 
-from feed.domain.events import FACT_KINDS, Channel, Event, Kind
+from feed.domain.events import DEFAULT_SOURCE, FACT_KINDS, Channel, Event, Kind
 from feed.domain.pairing import TRUST
 from feed.domain.state import believed
 from feed.store.workspace import Workspace
@@ -28,7 +28,7 @@ def gather(work: Workspace, events: Sequence[Event]) -> None:
 def _claims(event: Event) -> Iterator[tuple[str, list[Any]]]:
     """Each claim is its strength, then the value. Lists, as they are once stored as JSON."""
     at = event.at
-    yield "source", [TRUST[event.channel], event.source]
+    yield "source", [-1 if event.source == DEFAULT_SOURCE else TRUST[event.channel], event.source]
     if event.machine:
         yield "machine", [event.machine]
     if event.person:
@@ -36,7 +36,7 @@ def _claims(event: Event) -> Iterator[tuple[str, list[Any]]]:
     if event.cwd:
         # The first, since later ones follow the agent's `cd`.
         yield "cwd", [not event.agent_id, -at, event.cwd]
-    if event.agent_id:
+    if event.agent_id or event.background:
         return
     if event.branch:
         yield "branch", [at, event.branch]
