@@ -1,10 +1,12 @@
-"""HTTP as Daphne speaks it, but with a limit on a body's size. Daphne alone would buffer any amount."""
+"""HTTP as Daphne speaks it, but with a limit on a body's size, and with no wait before a write."""
 
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
 import orjson
 from daphne.http_protocol import HTTPFactory, WebRequest
+from twisted.internet import tcp
 
 from feed.ingest import limits
 from observatory.guards import SECURITY_HEADERS
@@ -26,6 +28,8 @@ def _refusal() -> bytes:
 
 
 class _LimitedRequest(WebRequest):  # type: ignore[misc]
+    """Daphne alone would buffer any amount."""
+
     _refused = False
 
     def gotLength(self, length: int | None) -> None:
@@ -65,3 +69,21 @@ class LimitedHTTPFactory(HTTPFactory):  # type: ignore[misc]
 
     def log(self, request: Any) -> None:
         """Twisted would format an access line for each request, only for Daphne to discard it."""
+
+
+class PromptTransport(tcp.Server):
+    """Sends at once where it can. Twisted would first ask the event loop whether the socket is ready."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.setTcpNoDelay(True)  # or a reply's second piece would wait for the first to be acknowledged
+
+    def write(self, data: bytes) -> None:
+        if data and self.connected and not (self.dataBuffer or self._tempDataBuffer):
+            sent = self.writeSomeData(data)
+            if isinstance(sent, int):  # a lost connection is met again, and reported, in the usual way
+                data = data[sent:]
+        super().write(data)
+
+    def writeSequence(self, iovec: Iterable[bytes]) -> None:
+        self.write(b"".join(iovec))

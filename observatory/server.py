@@ -20,7 +20,7 @@ from django.db import connection, connections
 from feed.store.queue import writes
 from observatory import background, listening, spool_lock
 from observatory.asgi import application
-from observatory.protocol import LimitedHTTPFactory
+from observatory.protocol import LimitedHTTPFactory, PromptTransport
 
 _DRAIN_SECONDS = 10
 
@@ -52,6 +52,7 @@ def run(
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         held.callback(writes.close)
         gc.freeze()  # what start-up made lives for ever, and need not be traced at each collection
+        gc.set_threshold(1_000, 10, 500)  # a full collection stops everything for 60 ms
         _Server(listener, tasks).run()
 
 
@@ -99,6 +100,7 @@ class _Server(daphne.server.Server):  # type: ignore[misc]
         port = daphne.server.reactor.adoptStreamPort(
             self._listener.fileno(), self._listener.family, LimitedHTTPFactory(self)
         )
+        port.transport = PromptTransport
         self._listener.close()  # Twisted has made its own copy
         running = background.start(self._tasks)
         await told_to_stop.wait()

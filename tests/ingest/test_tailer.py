@@ -170,11 +170,11 @@ class Collector:
 
 def test_history_comes_newest_first_in_small_batches_with_progress(tmp_path):
     for name, age in (("middle", 2), ("newest", 1), ("oldest", 3)):
-        (tmp_path / f"{name}.jsonl").write_bytes(transcript("s", *[name] * 300))
+        (tmp_path / f"{name}.jsonl").write_bytes(transcript("s", *[name] * 700))
         os.utime(tmp_path / f"{name}.jsonl", (1_700_000_000 - age,) * 2)
     sink = Collector()
-    sink.tail(tmp_path, until=lambda: len(sink.calls) == 900)
-    assert sink.calls == ["newest"] * 300 + ["middle"] * 300 + ["oldest"] * 300
+    sink.tail(tmp_path, until=lambda: len(sink.calls) == 2100)
+    assert sink.calls == ["newest"] * 700 + ["middle"] * 700 + ["oldest"] * 700
     percents = [batch.history.percent for batch in sink.batches]
     assert len(set(percents)) >= 5
     assert percents == sorted(percents)

@@ -23,7 +23,7 @@ def main() -> None:
         server.sendall(messages.pack([]))  # ready
         while data := server.recv(_MOST_BYTES):
             received += data
-            if jobs := messages.take_whole(received):
+            if jobs := [job for message in messages.take_whole(received) for job in message]:
                 faults = committer.commit(jobs)
                 # Any other fault may not survive pickling. The server meets it again in its own thread.
                 outcomes = [

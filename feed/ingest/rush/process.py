@@ -29,6 +29,7 @@ class _Link(asyncio.Protocol):
         self.is_ready = False
         self.depth = 0
         self.closed = asyncio.Event()
+        self._unsent: list[Job] = []
         self._received = bytearray()
         self._waiting: deque[tuple[int, asyncio.Future[bool | StoreUnavailable]]] = deque()
 
@@ -37,14 +38,24 @@ class _Link(asyncio.Protocol):
         self._is_open = True
 
     def send(self, job: Job) -> asyncio.Future[bool | StoreUnavailable]:
-        self._transport.write(messages.pack(job))
-        outcome: asyncio.Future[bool | StoreUnavailable] = asyncio.get_running_loop().create_future()
+        loop = asyncio.get_running_loop()
+        if not self._unsent:
+            loop.call_soon(self._send_all)
+        self._unsent.append(job)
+        outcome: asyncio.Future[bool | StoreUnavailable] = loop.create_future()
         self._waiting.append((job.weight, outcome))
         self.depth += job.weight
         return outcome
 
+    def _send_all(self) -> None:
+        """The jobs of one turn of the loop go as one message."""
+        jobs, self._unsent = self._unsent, []
+        if jobs and self._is_open:
+            self._transport.write(messages.pack(jobs))
+
     def finish(self) -> None:
         """The process commits what it has been sent, and ends."""
+        self._send_all()
         self.is_ready = self._is_open = False
         with suppress(OSError):
             self._transport.write_eof()
