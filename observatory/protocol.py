@@ -1,6 +1,6 @@
-"""HTTP as Daphne speaks it, but with a limit on a body's size, and with no wait before a write."""
+"""HTTP as Daphne speaks it, but with limits on bodies, and with no wait before a write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from typing import Any
 
@@ -15,21 +15,28 @@ from observatory.guards import SECURITY_HEADERS
 _LINGER_SECONDS = 10
 
 
-def _refusal() -> bytes:
-    body = orjson.dumps({"error": limits.BODY_TOO_LARGE})
+def _refusal(status: bytes, cause: str, more_headers: Mapping[bytes, bytes]) -> bytes:
+    body = orjson.dumps({"error": cause})
     headers = {
         b"content-type": b"application/json",
         b"content-length": b"%d" % len(body),
         b"connection": b"close",
         **SECURITY_HEADERS,
+        **more_headers,
     }
-    lines = [b"HTTP/1.1 413 Content Too Large", *map(b": ".join, headers.items()), b"", body]
+    lines = [b"HTTP/1.1 " + status, *map(b": ".join, headers.items()), b"", body]
     return b"\r\n".join(lines)
 
 
-class _LimitedRequest(WebRequest):  # type: ignore[misc]
-    """Daphne alone would buffer any amount."""
+_TOO_LARGE = _refusal(b"413 Content Too Large", limits.BODY_TOO_LARGE, {})
+_TOO_BUSY = _refusal(b"503 Service Unavailable", limits.TOO_MUCH_ARRIVING, {b"retry-after": b"5"})
 
+
+class _LimitedRequest(WebRequest):  # type: ignore[misc]
+    """Daphne alone would buffer any amount, before the application can ask who sends it."""
+
+    _arriving = 0  # bytes, of all requests
+    _size = 0  # this one's part of those
     _refused = False
 
     def gotLength(self, length: int | None) -> None:
@@ -38,26 +45,39 @@ class _LimitedRequest(WebRequest):  # type: ignore[misc]
         self._parsePOSTFormSubmission = False  # nothing reads Twisted's copy of a form
         if length is not None and length > limits.BODY_BYTES:
             self.requestHeaders.removeHeader(b"expect")  # or Twisted would ask for the body
-            self._refuse()
+            self._refuse(_TOO_LARGE)
 
     def handleContentChunk(self, data: bytes) -> None:
         if self._refused:
             return
-        if self.content.tell() + len(data) > limits.BODY_BYTES:
-            self._refuse()
+        self._set_size(self._size + len(data))
+        if self._size > limits.BODY_BYTES:
+            self._refuse(_TOO_LARGE)
+        elif self._size > limits.SMALL_BODY_BYTES and self._arriving > limits.ARRIVING_BYTES:
+            self._refuse(_TOO_BUSY)
         else:
             self.content.write(data)
 
     def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        self._set_size(0)
         if self._refused:
             self.channel.loseConnection()
         else:
             super().requestReceived(command, path, version)
 
-    def _refuse(self) -> None:
+    def connectionLost(self, reason: Any) -> None:
+        self._set_size(0)
+        super().connectionLost(reason)
+
+    def _set_size(self, size: int) -> None:
+        _LimitedRequest._arriving += size - self._size
+        self._size = size
+
+    def _refuse(self, reply: bytes) -> None:
         self._refused = True
         self.content = BytesIO()
-        self.transport.write(_refusal())
+        self._set_size(0)
+        self.transport.write(reply)
         self.channel.callLater(_LINGER_SECONDS, self.transport.abortConnection)
 
 
@@ -83,7 +103,7 @@ class PromptTransport(tcp.Server):
             sent = self.writeSomeData(data)
             if isinstance(sent, int):  # a lost connection is met again, and reported, in the usual way
                 data = data[sent:]
-        super().write(data)
+        super().write(data)  # type: ignore[no-untyped-call]
 
     def writeSequence(self, iovec: Iterable[bytes]) -> None:
         self.write(b"".join(iovec))

@@ -22,6 +22,7 @@ SUFFIXES = (*LINE_SUFFIXES, ".json")
 
 _FINGERPRINT_BYTES = 1024
 _LINES_TO_DETECT = 1000
+_READ_AT_ONCE = 256 * 1024  # bytes
 
 
 def name_of(path: Path | str) -> str:
@@ -38,7 +39,7 @@ def read_more(path: Path, position: Position, batch: Batch, *, growing: bool) ->
 
     In a file that may be `growing`, a last line that is not yet JSON is left for later.
     """
-    with path.open("rb") as stream:
+    with path.open("rb", _READ_AT_ONCE) as stream:
         stat = os.fstat(stream.fileno())
         if position.version == version_of(stat):
             return position

@@ -1,8 +1,10 @@
 import gzip
 import json
 import random
+import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
@@ -12,6 +14,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 
 from feed.ingest import limits
 from tests.ingest.samples import YESTERDAY, call_ids, calls, hook, line, new_session, own_event
+from tests.server import eventually
 
 HOOK = "/hooks/claude-code"
 ROUTES = [HOOK, "/hooks/codex", "/hooks/gemini-cli", "/api/events", "/v1/traces", "/v1/logs", "/v1/metrics"]
@@ -181,6 +184,23 @@ def test_a_body_is_too_large_in_chunks_or_once_decompressed(running):
     for reply in (chunked, bomb):
         assert reply.status_code == 413
         assert "32 MB" in reply.json()["error"]
+
+
+def test_bodies_that_never_finish_take_only_so_much_memory(running):
+    head = f"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: {limits.BODY_BYTES}\r\n\r\n".encode()
+    small = line(own_event(new_session(), "a"))
+    large = small.ljust(limits.MEGABYTE)
+    with ExitStack() as stack:
+        stalled = []
+        for _ in range(limits.ARRIVING_BYTES // limits.BODY_BYTES + 1):
+            stalled.append(stack.enter_context(socket.create_connection(("127.0.0.1", running.port), 30)))
+            stalled[-1].sendall(head + b" " * (limits.BODY_BYTES - 1))
+        [refused, *_], _, _ = select.select(stalled, [], [], 30)
+        reply = refused.recv(4096)
+        assert reply.startswith(b"HTTP/1.1 503")
+        assert b"retry-after" in reply
+        assert running.http.post("/api/events", content=small).status_code == 200
+    eventually(lambda: running.http.post("/api/events", content=large).status_code == 200)
 
 
 def test_a_body_at_the_limit_is_taken(running):
