@@ -25,3 +25,12 @@ def test_the_page_follows_a_client_from_found_to_heard_and_a_stopped_server_lose
     assert eventually(lambda: server.http.get("/api/sessions/s1").json().get("title")) == "Fix it"
     expect(card.locator(".badge")).to_have_text("connected", timeout=30_000)
     expect(card).to_contain_text("Heard", timeout=30_000)
+
+
+def test_unreadable_records_fit_a_phone(server, page):
+    assert server.http.post("/hooks/codex", content="{nope").status_code == 400
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{server.url}/sources")
+    table = page.get_by_role("table")
+    expect(table).to_contain_text("not valid JSON")
+    assert table.evaluate("table => table.getBoundingClientRect().right") <= 390
