@@ -1,6 +1,6 @@
 """Lets a server's events go ahead of an import in another process.
 
-SQLite keeps no queue of writers. One that waits only polls, ever more slowly, and would seldom hit the short
+SQLite keeps no queue of writers. One that waits only polls, and might never hit the short
 gap between two of an import's transactions. So as a sign, it holds a shared lock on the data folder.
 """
 
@@ -13,8 +13,8 @@ from functools import cache
 
 from django.conf import settings
 
-_POLL_SECONDS = 0.004
-_MOST_POLLS = 50  # a server that is never idle slows an import down but does not stop it
+_POLL_SECONDS = 0.002
+_MOST_POLLS = 100  # a server that is never idle slows an import down but does not stop it
 
 _waiting = 0
 

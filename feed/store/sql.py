@@ -1,16 +1,18 @@
 """Plain SQL for the write path, where the ORM would cost more than the work. `?` is the placeholder."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from itertools import islice
 from threading import local
 from typing import Any
 
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.transaction import atomic
 
 _WRITER_LOCK = 0x0B5E_7A70  # any number, as long as every process uses the same
+_POLL_SECONDS = 0.002
 _MOST_VALUES = 500  # in one IN list
 
 
@@ -35,14 +37,37 @@ def transaction() -> Iterator[None]:
     if _current.is_writing:
         yield
         return
-    with atomic(), one_cursor():
-        if _current.postgres:
-            execute("SELECT pg_advisory_xact_lock(?)", (_WRITER_LOCK,))
+    with ExitStack() as held:
+        (_begin_on_postgres if is_postgres() else _begin_on_sqlite)(held)
+        held.enter_context(one_cursor())
         _current.is_writing = True
         try:
             yield
         finally:
             _current.is_writing = False
+
+
+def _begin_on_postgres(held: ExitStack) -> None:
+    held.enter_context(atomic())
+    execute("SELECT pg_advisory_xact_lock(?)", (_WRITER_LOCK,))
+
+
+def _begin_on_sqlite(held: ExitStack) -> None:
+    """Left to wait by itself, SQLite naps ever longer, and would sleep through much of its turn."""
+    patience = connection.settings_dict["OPTIONS"]["timeout"]
+    give_up_at = time.monotonic() + patience
+    execute("PRAGMA busy_timeout=0")
+    try:
+        while True:
+            try:
+                held.enter_context(atomic())
+                return
+            except OperationalError as error:
+                if "locked" not in str(error) or time.monotonic() > give_up_at:
+                    raise
+            time.sleep(_POLL_SECONDS)
+    finally:
+        execute(f"PRAGMA busy_timeout={patience * 1000}")
 
 
 @contextmanager
