@@ -88,8 +88,8 @@ class Ticker:
 
 
 def _pause_after(took: float) -> float:
-    """The rest of the tick. After a slow one it is longer, so that intake gets its turn."""
-    return max(TICK - took, min(took, _LONGEST_PAUSE))
+    """The rest of the tick, or as long as it ran over: a busy server must leave time for intake."""
+    return TICK - took if took < TICK else min(took - TICK, _LONGEST_PAUSE)
 
 
 def _compose(composer: Composer, watches: Collection[Watch]) -> Frames:
