@@ -10,6 +10,7 @@ from feed.store.conflicts import Conflicts
 from feed.store.models import Session
 
 SUMMARIES_EVERY = 0.25  # seconds, for one session
+_CHANGES_FOR_A_SUMMARY = 4
 
 
 class _Sent(NamedTuple):
@@ -48,7 +49,7 @@ class Summaries:
             return []
         ripe = [session for session in self._waiting.values() if not self._was_just_sent(session)]
         # Entries wait for the summaries of their tick, so a tick that has any takes only a few.
-        return ripe[: len(changed)] if changed else ripe
+        return ripe[: 1 + len(changed) // _CHANGES_FOR_A_SUMMARY] if changed else ripe
 
     def _was_just_sent(self, session: Session) -> bool:
         sent = self._sent.get(session.pk)
