@@ -53,11 +53,15 @@ class Batch:
                 self._join(event.id, event.session_id)
         by_session = self._by_session(events)
         tombstones = admission.tombstones(by_session)
+        news = {}
         for key, arrived in by_session.items():
             work = self._open.get(key)
             cwd = work.session.cwd if work else None
             if admitted := admission.admit(arrived, cwd, tombstones.get(key), self.revision):
-                self._add_to(work or self._create(key), admitted)
+                work = work or self._create(key)
+                if groups := event_log.append(work, admitted):
+                    news[work] = groups
+        self._project(news)
 
     def _by_session(self, events: list[Event]) -> dict[str, list[Event]]:
         keys = {event.session_id for event in events}
@@ -70,16 +74,18 @@ class Batch:
             by_session[key].append(event if key == event.session_id else event._replace(session_id=key))
         return by_session
 
-    def _add_to(self, work: Workspace, events: list[Event]) -> None:
-        if not (groups := event_log.append(work, events)):
-            return
-        session = work.session
-        project, had_usage = session.project, session.priced_responses or session.unpriced_responses
-        projection.project(work, groups)
-        if had_usage and session.project != project:
-            self.ledger.move(session.key, session)
-        if usage := [event for group in groups.values() for event in group.new if event.kind is Kind.USAGE]:
-            self.ledger.count(work, usage)
+    def _project(self, news: dict[Workspace, dict[str, Group]]) -> None:
+        sessions = (work.session for work in news)
+        billed = [
+            (each, each.project) for each in sessions if each.priced_responses or each.unpriced_responses
+        ]
+        projection.project(news)
+        for session, former_project in billed:
+            if session.project != former_project:
+                self.ledger.move(session.key, session)
+        for work, groups in news.items():
+            if usage := [event for event in event_log.new_events(groups) if event.kind is Kind.USAGE]:
+                self.ledger.count(work, usage)
 
     def _join(self, alias: str, session_key: str) -> None:
         known = _aliases([alias, session_key])
@@ -118,7 +124,7 @@ class Batch:
         for page in event_log.pages(stored):
             # A workspace for each page, so that a long session's bodies are not all held at once.
             work = self._open[stored.key] = Workspace(work.session, self._numbers, self.now)
-            projection.project(work, {subject: Group([], events) for subject, events in page.items()})
+            projection.project({work: {subject: Group([], events) for subject, events in page.items()}})
             self._flush([work])
 
     def _clear(self, work: Workspace, keep_counts: bool) -> None:

@@ -35,6 +35,10 @@ class Group(NamedTuple):
     new: list[Event]
 
 
+def new_events(groups: dict[str, Group]) -> list[Event]:
+    return [event for group in groups.values() for event in group.new]
+
+
 def append(work: Workspace, events: Iterable[Event]) -> dict[str, Group]:
     """Stores the events that are no repeats, and returns the subjects that they add to."""
     arrivals: defaultdict[str, list[tuple[Event, str]]] = defaultdict(list)

@@ -47,11 +47,11 @@ class Workspace:
         self._agents_before: dict[str, tuple[Any, ...]] = {}
 
     def items(self, condition: str, *parameters: Any) -> list[ItemRow]:
-        self._write_items()
+        self.write_items()
         return ITEMS.where(f"session_id = ? AND {condition}", self.session.id, *parameters)
 
     def items_by_key(self, keys: Sequence[str]) -> list[ItemRow]:
-        self._write_items()
+        self.write_items()
         return ITEMS.where_in("session_id = ? AND key IN", keys, self.session.id)
 
     def unchanged_items(self, condition: str, *parameters: Any) -> list[ItemRow]:
@@ -61,7 +61,7 @@ class Workspace:
 
     def fetch(self, statement: str, *parameters: Any) -> list[Any]:
         """For a query on items whose first parameter is the session's id."""
-        self._write_items()
+        self.write_items()
         return self.fetch_unchanged(statement, *parameters)
 
     def fetch_unchanged(self, statement: str, *parameters: Any) -> list[Any]:
@@ -90,16 +90,16 @@ class Workspace:
         self._unwritten[item.id] = stored, new
         self._note(item.id, item, new)
         if _place(new) != _place(item):
-            self._write_items()  # so that no stored row stands where its item no longer does
+            self.write_items()  # so that no stored row stands where its item no longer does
         return new
 
     def drop(self, item: ItemRow) -> None:
-        self._write_items()
+        self.write_items()
         ITEMS.delete(item.id)
         self.session.reset_revision = self.revision
         self._note(item.id, item, None)
 
-    def _write_items(self) -> None:
+    def write_items(self) -> None:
         if not self._unwritten:
             return
         unwritten, self._unwritten = self._unwritten.values(), {}
@@ -167,7 +167,7 @@ class Workspace:
                 AGENTS.update(agent.id, dict(zip(AGENTS.columns[3:], values[3:], strict=True)))
 
     def save(self) -> None:
-        self._write_items()
+        self.write_items()
         session = self.session
         session.claims = orjson.dumps(self.claims).decode()
         changed = SESSIONS.differences(self._session_before, SESSIONS.values(session))

@@ -65,7 +65,7 @@ def sweep() -> None:
         with _batch() as batch:
             for (key,) in keys:
                 if work := batch.find(key):
-                    projection.project(work, {})
+                    projection.project({work: {}})
 
 
 def dismiss(session_key: str) -> None:
@@ -73,7 +73,7 @@ def dismiss(session_key: str) -> None:
     with _batch() as batch:
         if work := batch.find(session_key):
             work.session.dismissed_at = max(batch.now, work.session.last_event_at)
-            projection.project(work, {})
+            projection.project({work: {}})
 
 
 def remove(session_key: str, until: int = 0) -> None:

@@ -9,6 +9,7 @@ import django
 from feed.ingest.rush import messages
 
 _MOST_BYTES = 2**20  # taken at once, which bounds a transaction
+_MOST_JOBS_UNSPLIT = 10
 
 
 def main() -> None:
@@ -23,7 +24,10 @@ def main() -> None:
         server.sendall(messages.pack([]))  # ready
         while data := server.recv(_MOST_BYTES):
             received += data
-            if jobs := [job for message in messages.take_whole(received) for job in message]:
+            waiting = [job for message in messages.take_whole(received) for job in message]
+            # While the second half is written, the server answers the first and reads what follows.
+            half = len(waiting) // 2 if len(waiting) > _MOST_JOBS_UNSPLIT else 0
+            for jobs in filter(None, (waiting[:half], waiting[half:])):
                 faults = committer.commit(jobs)
                 # Any other fault may not survive pickling. The server meets it again in its own thread.
                 outcomes = [

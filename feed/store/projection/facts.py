@@ -1,20 +1,22 @@
 """A session's title, place and times. Each fact keeps its strongest claim, whenever that arrived."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from textwrap import shorten
 from typing import Any
 
 from feed.domain.events import DEFAULT_SOURCE, FACT_KINDS, Channel, Event, Kind
 from feed.domain.pairing import TRUST
 from feed.domain.state import believed
+from feed.domain.text import one_line
+from feed.store.event_log import Group, new_events
 from feed.store.workspace import Workspace
 
 _LONGEST_TITLE = 140
 
 
-def gather(work: Workspace, events: Sequence[Event]) -> None:
+def gather(work: Workspace, groups: dict[str, Group]) -> None:
     claims, session = work.claims, work.session
-    for event in events:
+    for event in new_events(groups):
         for fact, claim in _claims(event):
             if fact not in claims or claim > claims[fact]:
                 claims[fact] = claim
@@ -59,7 +61,7 @@ def _claims_by_kind(event: Event) -> Iterator[tuple[str, list[Any]]]:
 def _title(text: str) -> str:
     line = " ".join(text[: _LONGEST_TITLE * 4].split())
     at_a_space = shorten(line, _LONGEST_TITLE, placeholder="…")
-    return at_a_space if len(at_a_space) > _LONGEST_TITLE // 2 else line[:_LONGEST_TITLE]
+    return at_a_space if len(at_a_space) > _LONGEST_TITLE // 2 else one_line(line, _LONGEST_TITLE)
 
 
 def _note_time(work: Workspace, event: Event) -> None:
