@@ -12,6 +12,7 @@ from feed.domain import clock
 from feed.domain.events import Tokens
 
 if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo
 
 _FIELDS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
@@ -106,15 +107,20 @@ def _spellings(model: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-@lru_cache(maxsize=1024)
-def _listed(name: str) -> "ModelInfo | None":
-    # Imported on first use: its tables take a third of a second to load.
+def listed_prices() -> "DataSnapshot":
+    """Loaded on first use, which takes a third of a second."""
     from genai_prices.data_snapshot import get_snapshot
 
-    snapshot = get_snapshot()
+    return get_snapshot()
+
+
+@lru_cache(maxsize=1024)
+def _listed(name: str) -> "ModelInfo | None":
     try:
         # "maker/model" is how OpenRouter names them.
-        _, model = snapshot.find_provider_model(name, None, "openrouter" if "/" in name else None, None)
+        _, model = listed_prices().find_provider_model(
+            name, None, "openrouter" if "/" in name else None, None
+        )
     except LookupError:
         return None
     return model if name == model.id.lower() or _names_exactly(model.match, name) else None

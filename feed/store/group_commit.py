@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db import DatabaseError, DataError, IntegrityError, InterfaceError, connection
 
 from feed.domain.events import Event
+from feed.domain.pricing import listed_prices
 from feed.store import sql, writer
 
 GROUP_SIZE = 1_000  # events; a larger transaction would keep live ones waiting
@@ -36,9 +37,12 @@ class Committer:
         if was_idle and connection.connection and not connection.is_usable():
             connection.close()  # the database restarted, or dropped an idle connection
         self._used_at = time.monotonic()
+        events = [event for job in jobs for event in job.events]
         try:
+            if any(event.tokens for event in events):
+                listed_prices()  # or other writers would wait while they load
             with sql.transaction():
-                writer.record_scrubbed([event for job in jobs for event in job.events])
+                writer.record_scrubbed(events)
                 for job in jobs:
                     if job.then:
                         job.then()

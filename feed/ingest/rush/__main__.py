@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import django
 
+from feed.domain.pricing import listed_prices
 from feed.ingest.rush import messages
 
 _MOST_BYTES = 2**20  # taken at once, which bounds a transaction
@@ -16,6 +17,7 @@ def main() -> None:
     django.setup()
     from feed.store.group_commit import Committer, StoreUnavailable
 
+    listed_prices()  # now, while the writer thread still serves
     gc.freeze()
     gc.set_threshold(20_000)  # a transaction makes many objects and hardly a cycle
     committer = Committer()
