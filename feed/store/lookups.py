@@ -3,6 +3,7 @@
 from feed.domain.events import Status
 from feed.domain.items import ItemKind, item_key
 from feed.store.models import Item, Session
+from feed.store.rows import ITEMS, ItemRow
 
 _RECENT_SESSIONS = 200
 _MOST_PROJECTS = 20
@@ -14,6 +15,10 @@ def find_session(key: str) -> Session | None:
 
 def session_by_row(row_id: int) -> Session | None:
     return Session.objects.filter(pk=row_id).first()
+
+
+def item_by_row(row_id: int) -> ItemRow | None:
+    return next(iter(ITEMS.where("id = ?", row_id)), None)
 
 
 def next_deadline() -> int | None:

@@ -5,9 +5,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from feed.domain.items import ItemKind
-from feed.store import timeline
+from feed.store import lookups, timeline
 from feed.store.entries import Place
-from feed.store.rows import ITEMS
 from feed.views import require
 from feed.views.call_body import render_body
 from feed.views.timeline import Timeline
@@ -45,7 +44,7 @@ def chain(request: HttpRequest, chain_id: str) -> HttpResponse:
 @require_safe
 @never_cache
 def call_body(request: HttpRequest, item_id: str) -> HttpResponse:
-    calls = ITEMS.where("id = ? AND kind = ?", int(item_id), ItemKind.CALL.value)
-    if not calls:
+    call = lookups.item_by_row(int(item_id))
+    if call is None or call.kind != ItemKind.CALL:
         raise Http404
-    return HttpResponse(render_body(calls[0], require.session_by_row(calls[0].session_id)))
+    return HttpResponse(render_body(call, require.session_by_row(call.session_id)))

@@ -12,7 +12,7 @@ from feed.store import changes, entries, intake_status, lookups, timeline
 from feed.store.entries import Lane
 from feed.store.models import Session
 from feed.store.queue import writes
-from feed.store.rows import ITEMS, ItemRow
+from feed.store.rows import ItemRow
 from feed.views import board, wording
 from feed.views.header import render_header
 from feed.views.timeline import Timeline, join, render
@@ -84,7 +84,8 @@ def _target(request: HttpRequest, session: Session) -> ItemRow | None:
     if call_id := request.GET.get("call", "").replace("\0", ""):
         return entries.find_call(session.pk, call_id)
     if re.fullmatch("[0-9]{1,18}", item_id := request.GET.get("item", "")):
-        return next(iter(ITEMS.where("id = ? AND session_id = ?", int(item_id), session.pk)), None)
+        item = lookups.item_by_row(int(item_id))
+        return item if item and item.session_id == session.pk else None
     return None
 
 
