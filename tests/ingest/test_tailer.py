@@ -10,6 +10,7 @@ import watchfiles
 from feed.domain.events import Kind
 from feed.domain.intake import Position
 from feed.ingest import tailer
+from feed.ingest.batch import Batch
 from tests.ingest.samples import (
     call_ids,
     calls,
@@ -182,7 +183,8 @@ def test_history_comes_newest_first_in_small_batches_with_progress(tmp_path):
 
 
 def test_a_live_file_goes_ahead_of_history(tmp_path):
-    (tmp_path / "old.jsonl").write_bytes(transcript("s", *["old"] * 2000))
+    old = 10 * Batch.max_events
+    (tmp_path / "old.jsonl").write_bytes(transcript("s", *["old"] * old))
     sink = Collector()
 
     async def write_a_live_file():
@@ -191,8 +193,8 @@ def test_a_live_file_goes_ahead_of_history(tmp_path):
             await asyncio.sleep(0.3)
 
     sink.after_first_batch = write_a_live_file
-    sink.tail(tmp_path, until=lambda: sink.calls.count("old") == 2000)
-    assert sink.calls.index("live") < 1000
+    sink.tail(tmp_path, until=lambda: sink.calls.count("old") == old)
+    assert sink.calls.index("live") < old / 2
 
 
 def test_the_position_of_a_deleted_file_is_dropped_but_not_of_one_out_of_reach(tmp_path):

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from feed.ingest.batch import Batch
 from tests.ingest.samples import (
     call_ids,
     calls,
@@ -104,7 +105,8 @@ def test_hooks_and_logs_arrive_redacted_and_ignored_projects_never_leave(site, l
 
 def test_nothing_is_lost_or_doubled_across_outages_and_a_kill(site, laptop, wire):
     session = new_session()
-    logged, hooked = [f"l{n}" for n in range(900)], [f"h{n}" for n in range(30)]
+    logged = [f"l{n}" for n in range(5 * Batch.max_events)]  # so that the kill leaves some to send
+    hooked = [f"h{n}" for n in range(30)]
     (laptop.logs / f"{session}.jsonl").write_bytes(transcript(session, *logged))
     for call_id in hooked:
         laptop.hook(session, call_id)
@@ -140,7 +142,7 @@ def test_nothing_is_lost_or_doubled_across_outages_and_a_kill(site, laptop, wire
         counts = (
             f"SELECT COUNT(*) FROM feed_event WHERE {of_session} AND subject LIKE 'call:%' GROUP BY subject"
         )
-        assert database.execute(counts, [session]).fetchall() == [(1,)] * 930
+        assert database.execute(counts, [session]).fetchall() == [(1,)] * len(logged + hooked)
 
 
 def test_a_refused_record_is_set_aside_and_blocks_nothing(site, laptop, wire):
