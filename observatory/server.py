@@ -52,7 +52,7 @@ def run(
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         held.callback(writes.close)
         gc.freeze()  # what start-up made lives for ever, and need not be traced at each collection
-        gc.set_threshold(1_000, 10, 500)  # a full collection stops everything for 60 ms
+        gc.set_threshold(1_000, 10, 50)  # under load, a full collection stops everything for 60 ms
         _Server(listener, tasks).run()
 
 

@@ -144,6 +144,7 @@ class Batch:
         self.ledger.save()
         self._flush(list(self._open.values()))
         self._numbers.save()
+        self._open.clear()  # the ledger refers back to this, so the bodies would wait for a collection
 
     def _flush(self, workspaces: list[Workspace]) -> None:
         bodies = {work.session.id: work.bodies for work in workspaces}

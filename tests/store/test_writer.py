@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -275,3 +276,16 @@ def test_the_work_for_an_event_does_not_grow_with_its_session():
     early = work_for_a_turn(400)
     fill(500, 3000)
     assert work_for_a_turn(4000) < early * 1.2
+
+
+def test_a_write_keeps_no_body_in_memory_until_a_collection():
+    def held():
+        return sum(type(each) is bodies.SessionBodies for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = held()
+        writer.record([prompt(0, "Tidy up")])
+        assert held() == before
+    finally:
+        gc.enable()
