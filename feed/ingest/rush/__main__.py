@@ -22,10 +22,11 @@ def main() -> None:
     gc.set_threshold(20_000)  # a transaction makes many objects and hardly a cycle
     committer = Committer()
     received = bytearray()
+    buffer = memoryview(bytearray(_MOST_BYTES))  # a new one for each read would fragment the heap
     with socket.socket(fileno=0) as server, suppress(ConnectionError):
         server.sendall(messages.pack([]))  # ready
-        while data := server.recv(_MOST_BYTES):
-            received += data
+        while size := server.recv_into(buffer):
+            received += buffer[:size]
             waiting = [job for message in messages.take_whole(received) for job in message]
             # While the second half is written, the server answers the first and reads what follows.
             half = len(waiting) // 2 if len(waiting) > _MOST_JOBS_UNSPLIT else 0
