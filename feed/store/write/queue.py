@@ -23,8 +23,6 @@ logger = logging.getLogger(__name__)
 GROUP_SIZE = 1_000  # events; a larger transaction would keep live ones waiting
 MOST_WAITING = 50_000  # events; past this, new work is refused
 _IDLE_SECONDS = 1
-# After a crowded commit as many jobs get the time to gather again. To write while their requests are still
-# being read costs more CPU, since the two threads pass the GIL at every query.
 _CROWD = 3  # jobs
 _GATHER_SECONDS_A_JOB = 0.0015
 _LONGEST_GATHER_SECONDS = 0.03
@@ -44,6 +42,7 @@ class WriteQueue:
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._closing = False
+        self._expected = 0  # jobs; the writer is not woken for fewer
         self._wakeups = Wakeups()
 
     @property
@@ -72,7 +71,8 @@ class WriteQueue:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
                 self._thread.start()
-            self._changed.notify()
+            if len(self._waiting) >= self._expected:
+                self._changed.notify()
         return done
 
     async def store(self, batch: Batch) -> list[Unreadable]:
@@ -108,12 +108,24 @@ class WriteQueue:
                     group += self._waiting
                     self._waiting.clear()
                 self.depth -= sum(_weight(job) for job, _ in group)
+                senders = len(group) + len(self._waiting)
             for (_, done), outcome in zip(group, outcomes, strict=True):
                 self._report(done, outcome)
             self._wakeups.send()
-            if len(group) >= _CROWD:
-                time.sleep(min(len(group) * _GATHER_SECONDS_A_JOB, _LONGEST_GATHER_SECONDS))
+            if senders >= _CROWD:
+                self._gather(senders)
         connection.close()
+
+    def _gather(self, jobs: int) -> None:
+        """Waits a moment for a crowd of senders to come back.
+
+        To write while their requests are being read costs more CPU: the threads pass the GIL at every query.
+        """
+        patience = min(jobs * _GATHER_SECONDS_A_JOB, _LONGEST_GATHER_SECONDS)
+        with self._changed:
+            self._expected = jobs
+            self._changed.wait_for(lambda: len(self._waiting) >= jobs, patience)
+            self._expected = 0
 
     def _next_group(self) -> list[tuple[Job, Future[Any]]]:
         with self._changed:
