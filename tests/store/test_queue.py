@@ -51,6 +51,15 @@ def test_one_jobs_fault_does_not_cost_those_committed_with_it(writes):
     assert stored() == ["after", "before"]
 
 
+def test_a_lone_job_is_written_though_the_crowd_before_it_does_not_come_back(writes):
+    release = hold(writes)
+    crowd = [writes.submit(Batch.of([prompt(0, session_id=key)])) for key in "abcd"]
+    release.set()
+    crowd[-1].result(30)
+    writes.submit(Batch.of([prompt(0, session_id="lone")])).result(30)
+    assert stored() == ["a", "b", "c", "d", "lone"]
+
+
 def test_a_database_fault_is_named_until_a_write_succeeds(writes):
     failed = writes.submit(raising(OperationalError("database or disk is full"), prompt(0)))
     assert isinstance(failed.exception(30), StoreUnavailable)

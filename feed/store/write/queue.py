@@ -24,8 +24,8 @@ GROUP_SIZE = 1_000  # events; a larger transaction would keep live ones waiting
 MOST_WAITING = 50_000  # events; past this, new work is refused
 _IDLE_SECONDS = 1
 _CROWD = 3  # jobs
-_GATHER_SECONDS_A_JOB = 0.0015
-_LONGEST_GATHER_SECONDS = 0.03
+_PATIENCE_SECONDS_A_JOB = 0.0015
+_MOST_PATIENCE_SECONDS = 0.03
 
 Result = TypeVar("Result")
 
@@ -113,15 +113,15 @@ class WriteQueue:
                 self._report(done, outcome)
             self._wakeups.send()
             if senders >= _CROWD:
-                self._gather(senders)
+                self._wait_for_crowd(senders)
         connection.close()
 
-    def _gather(self, jobs: int) -> None:
+    def _wait_for_crowd(self, jobs: int) -> None:
         """Waits a moment for a crowd of senders to come back.
 
         To write while their requests are being read costs more CPU: the threads pass the GIL at every query.
         """
-        patience = min(jobs * _GATHER_SECONDS_A_JOB, _LONGEST_GATHER_SECONDS)
+        patience = min(jobs * _PATIENCE_SECONDS_A_JOB, _MOST_PATIENCE_SECONDS)
         with self._changed:
             self._expected = jobs
             self._changed.wait_for(lambda: len(self._waiting) >= jobs, patience)
