@@ -264,9 +264,10 @@ def _argument_by_kind(use: ToolUse, cwd: str) -> str:
 
 def _telling_field(use: ToolUse) -> str:
     paths = use.tool.paths if use.kind in (ToolKind.READ, ToolKind.EDIT) else ()
+    if text := _first_text(use.input, (*paths, *use.tool.argument) or _TELLING_FIELDS):
+        return text
     words_first = sorted(use.input.values(), key=lambda value: not isinstance(value, str))
-    text = _first_text(use.input, (*paths, *use.tool.argument) or _TELLING_FIELDS)
-    return text or next(filter(None, map(_text, words_first)), "")
+    return next(filter(None, map(_text, words_first)), "")
 
 
 def _progress(entries: list[Todo]) -> str:

@@ -15,8 +15,9 @@ from observatory.gateway import paths
 
 
 def is_listed(scope: Scope) -> bool:
-    origin = header(scope, b"origin").lower()
-    return origin in settings.OBSERVATORY_GATEWAY.origins and paths.serves(scope["path"])
+    if not paths.serves(scope["path"]):
+        return False
+    return header(scope, b"origin").lower() in settings.OBSERVATORY_GATEWAY.origins
 
 
 def with_cors(application: Application) -> Application:

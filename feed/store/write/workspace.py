@@ -82,11 +82,9 @@ class Workspace:
     def change(self, item: ItemRow, **fields: Any) -> ItemRow:
         if earlier := self.changed_items.get(item.id):
             item = earlier.new or item
-        new = with_fields(item, fields)
-        if new == item:
+        if not (changes := {name: value for name, value in fields.items() if value != getattr(item, name)}):
             return item
-        if new.revision != self.revision:
-            new = with_fields(new, {"revision": self.revision})
+        new = with_fields(item, changes | {"revision": self.revision})
         stored, _ = self._unwritten.get(item.id) or (item, item)
         self._unwritten[item.id] = stored, new
         self._note(item.id, item, new)
