@@ -12,7 +12,7 @@ from feed import zone
 from feed.domain.state import State
 from feed.domain.text import clean
 from feed.store.read import catalogue
-from feed.store.read.entries import Place
+from feed.store.read.entries import LanePlace
 from feed.store.read.team import Whose
 from feed.store.read.usage import Period
 from feed.store.search.conversations import Order
@@ -53,26 +53,26 @@ class QueryForm(forms.Form):
         return self.cleaned_data
 
 
-class Text(forms.Field):
+class TextParameter(forms.Field):
     """Takes any text as it is. Django's CharField would refuse a NUL."""
 
     def __init__(self) -> None:
         super().__init__(required=False, initial="")
 
 
-class Name(Text):
+class NameParameter(TextParameter):
     """Takes something to look up, without the NUL that PostgreSQL refuses."""
 
     def to_python(self, value: Any) -> str:
         return str(value).replace("\0", "")
 
 
-class Filter(Text):
+class FilterParameter(TextParameter):
     def to_python(self, value: Any) -> str:
         return clean(value)[:_LONGEST_FILTER]
 
 
-class Digits(forms.IntegerField):
+class NumberParameter(forms.IntegerField):
     """Takes plain digits, or no parameter at all."""
 
     def clean(self, value: Any) -> int | None:
@@ -83,7 +83,7 @@ class Digits(forms.IntegerField):
         return int(super().clean(value))
 
 
-class Day(Text):
+class DayParameter(TextParameter):
     def to_python(self, value: Any) -> date | None:
         if not value:
             return None
@@ -93,16 +93,16 @@ class Day(Text):
         raise forms.ValidationError("not a date")
 
 
-class LanePlace(forms.Field):
-    def clean(self, value: Any) -> Place | None:
+class PlaceParameter(forms.Field):
+    def clean(self, value: Any) -> LanePlace | None:
         try:
-            return None if value is None else Place.parse(value)
+            return None if value is None else LanePlace.parse(value)
         except ValueError:
             raise forms.ValidationError("not a place") from None
 
 
 class ListForm(QueryForm):
-    limit = Digits(required=False, initial=100, min_value=1, max_value=LARGEST_LIMIT)
+    limit = NumberParameter(required=False, initial=100, min_value=1, max_value=LARGEST_LIMIT)
     cursor = forms.RegexField(r"\A-?[0-9]{1,18}_[0-9]{1,18}\Z", required=False, strip=False)
 
     problems = {
@@ -117,9 +117,9 @@ class ListForm(QueryForm):
 
 class SessionListForm(ListForm):
     state = forms.ChoiceField(choices={state: state for state in State}, required=False, initial="")
-    project = Filter()
-    client = Filter()
-    person = Filter()
+    project = FilterParameter()
+    client = FilterParameter()
+    person = FilterParameter()
 
     problems = ListForm.problems | {"state": f"state must be one of {', '.join(State)}"}
 
@@ -129,10 +129,10 @@ class SearchForm(QueryForm):
 
     ORDERS = {Order.BEST: "Best first", Order.NEWEST: "Newest first"}
 
-    q = Text()
+    q = TextParameter()
     sort = forms.ChoiceField(choices=ORDERS, required=False, initial=Order.BEST)
-    skip = Digits(required=False, initial="0")
-    within = Digits(required=False)
+    skip = NumberParameter(required=False, initial="0")
+    within = NumberParameter(required=False)
 
     problems = {
         "sort": f"sort must be {' or '.join(Order)}",
@@ -142,16 +142,16 @@ class SearchForm(QueryForm):
 
 
 class SearchApiForm(QueryForm):
-    q = Text()
-    cursor = Text()  # the search checks its own
+    q = TextParameter()
+    cursor = TextParameter()  # the search checks its own
     limit = ListForm.base_fields["limit"]
 
     problems = ListForm.problems
 
 
 class WhoseForm(QueryForm):
-    person = Filter()
-    machine = Filter()
+    person = FilterParameter()
+    machine = FilterParameter()
 
     def whose(self) -> Whose:
         return Whose(**self.read())
@@ -160,8 +160,8 @@ class WhoseForm(QueryForm):
 class FeedForm(QueryForm):
     """Names the entry to show: a call by the client's id, or a search result by ours."""
 
-    call = Name()
-    item = Text()
+    call = NameParameter()
+    item = TextParameter()
 
     def clean_item(self) -> int | None:
         text = self.cleaned_data["item"]
@@ -177,10 +177,10 @@ class ReviewForm(FeedForm):
 class LaneForm(QueryForm):
     """Names a window of an agent's lane: `from` a place on, `before` one, or else its end."""
 
-    agent = Name()
-    from_ = LanePlace()
-    before = LanePlace()
-    glimpse = Text()
+    agent = NameParameter()
+    from_ = PlaceParameter()
+    before = PlaceParameter()
+    glimpse = TextParameter()
 
     problems = {"from_": "from is not a place in a lane", "before": "before is not a place in a lane"}
 
@@ -189,8 +189,8 @@ class LaneForm(QueryForm):
 
 
 class DiffsForm(QueryForm):
-    offset = Digits()  # None asks for the whole tab
-    file = Name()
+    offset = NumberParameter()  # None asks for the whole tab
+    file = NameParameter()
 
     problems = {"offset": "offset must be a whole number of at most 9 digits"}
 
@@ -202,17 +202,17 @@ class ExportForm(QueryForm):
 
 
 class SessionsForm(QueryForm):
-    q = Filter()
-    project = Filter()
-    client = Filter()
-    state = Filter()
-    person = Filter()
+    q = FilterParameter()
+    project = FilterParameter()
+    client = FilterParameter()
+    state = FilterParameter()
+    person = FilterParameter()
     sort = forms.ChoiceField(
         choices={sign + name: name for name in catalogue.SORTS for sign in ("", "-")},
         required=False,
         initial="-active",
     )
-    page = Digits(required=False, initial=1, min_value=1, max_value=9_999_999)
+    page = NumberParameter(required=False, initial=1, min_value=1, max_value=9_999_999)
 
     problems = {
         "sort": f"sort must be one of {', '.join(catalogue.SORTS)}",
@@ -222,8 +222,8 @@ class SessionsForm(QueryForm):
 
 class PeriodForm(QueryForm):
     days = forms.ChoiceField(choices=PERIODS, initial="30")
-    to = Day()
-    from_ = Day()
+    to = DayParameter()
+    from_ = DayParameter()
 
     problems = {
         "days": f"days must be one of {', '.join(PERIODS)}.",

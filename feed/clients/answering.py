@@ -20,13 +20,13 @@ class HookCall(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
+class PromptAnswer:
     allows: bool
     message: str = ""  # for the model, with a denial
     choices: Mapping[str, str] = field(default_factory=dict)  # by question
 
 
-class Question(NamedTuple):
+class PromptQuestion(NamedTuple):
     text: str
     options: list[tuple[str, str]]  # each a label and its description
     takes_several: bool
@@ -39,12 +39,12 @@ class Answering:
     # Whether a person would be asked at all, given the lines of the session's log. False if in doubt.
     asks_person: Callable[[HookCall, Iterable[bytes]], bool]
     # What the hook prints, given its payload. Raises `BadRecord` if the answer does not fit.
-    decision: Callable[[Record, Answer], Record]
-    questions: Callable[[str, Record], list[Question]] = lambda tool_name, tool_input: []
+    decision: Callable[[Record, PromptAnswer], Record]
+    questions: Callable[[str, Record], list[PromptQuestion]] = lambda tool_name, tool_input: []
     variables: tuple[str, ...] = ()  # the hook passes on no others: its environment holds keys
 
 
-def decision(answer: Answer, **with_allow: Any) -> Record:
+def decision(answer: PromptAnswer, **with_allow: Any) -> Record:
     """Puts an answer in the JSON that Claude Code defined and Codex reads too."""
     if answer.allows:
         verdict = {"behavior": "allow", **with_allow}

@@ -7,7 +7,7 @@ from feed.domain.events import Status
 LAUNCHED = "Started in the background."  # in place of what the model is told about a subagent
 
 
-class Result(NamedTuple):
+class CallResult(NamedTuple):
     """The fields of a call's end, named as in `Event`."""
 
     status: Status
@@ -15,8 +15,12 @@ class Result(NamedTuple):
     note: str = ""
 
 
-def exited(code: object, output: str) -> Result:
+def exited(code: object, output: str) -> CallResult:
     """Judges a command by its exit code. Without one, how it ended is not known."""
     if type(code) is not int:
-        return Result(Status.UNKNOWN, output)
-    return Result(Status.FAILURE, output, f"exit code {code}") if code else Result(Status.SUCCESS, output)
+        return CallResult(Status.UNKNOWN, output)
+    return (
+        CallResult(Status.FAILURE, output, f"exit code {code}")
+        if code
+        else CallResult(Status.SUCCESS, output)
+    )

@@ -14,7 +14,7 @@ from feed.domain.events import Event
 from feed.domain.tools import Tool
 
 if TYPE_CHECKING:
-    from feed.clients.otlp.signals import Log, Span
+    from feed.clients.otlp.signals import Log, OtlpSpan
 
 Environ = Mapping[str, str]
 Version = tuple[int, ...]
@@ -23,7 +23,7 @@ Version = tuple[int, ...]
 class Telemetry(NamedTuple):
     """Reads a client's own OpenTelemetry. Each reader returns None for what another program sent."""
 
-    span: Callable[["Span"], list[Event] | None]
+    span: Callable[["OtlpSpan"], list[Event] | None]
     log: Callable[["Log", int], list[Event] | None]  # with the time to use if the record has none
 
 

@@ -38,7 +38,7 @@ class LogFormat:
     names: tuple[str, ...] = ()  # of its files, where they are not JSON by their suffix
 
 
-class Change(NamedTuple):
+class PolledRecord(NamedTuple):
     cursor: State  # from which to go on after this change; like a log's state, it holds no recorded text
     record: Record | None = None  # None where only the cursor moves
     size: int = 0
@@ -53,7 +53,7 @@ class DatabaseFormat:
     names: tuple[str, ...]  # of the file, where it is looked for in a folder
     tables: frozenset[str]  # a file that has them all is in this format; no other table can be read
     # Yields what has changed since a cursor, or {} for everything. It may be stopped after any change.
-    changes: Callable[[Connection, State], Iterator[Change]]
+    changes: Callable[[Connection, State], Iterator[PolledRecord]]
     read: Callable[[Record], list[Event]]
 
 

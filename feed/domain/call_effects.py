@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from feed.domain import paths
 from feed.domain.commands.effects import Effects, effects_of
 from feed.domain.commands.outcomes import pull_requests_named
-from feed.domain.commands.writes import Change, change_to
+from feed.domain.commands.writes import ChangeLevel, change_to
 from feed.domain.digests import digest
 from feed.domain.edits import as_applied
 from feed.domain.events import Status
@@ -36,7 +36,7 @@ def effects_of_call(call: Call, use: ToolUse, project: str, test_commands: Seque
             test_commands=test_commands,
         )
     if use.kind is ToolKind.EDIT and succeeded:
-        return Effects(change=Change.CODE)  # its input was not recorded
+        return Effects(change=ChangeLevel.CODE)  # its input was not recorded
     if use.name.endswith(_OPEN_PULL_REQUESTS) and succeeded:
         return Effects(outcomes=tuple(pull_requests_named(call.output or "")[:1]))
     return Effects(polls=use.is_polling)

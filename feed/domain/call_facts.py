@@ -7,8 +7,8 @@ import orjson
 
 from feed.domain import paths
 from feed.domain.call_effects import effects_of_call, result_of
-from feed.domain.commands.outcomes import Outcome
-from feed.domain.commands.writes import Change
+from feed.domain.commands.outcomes import CommandOutcome
+from feed.domain.commands.writes import ChangeLevel
 from feed.domain.edits import FileEdit
 from feed.domain.error_lines import error_line
 from feed.domain.events import Status
@@ -30,7 +30,7 @@ class EditedFile(NamedTuple):
 class CallFacts(NamedTuple):
     columns: dict[str, str | int | None]  # of its `Item`, which explains them
     files: Sequence[EditedFile] = ()
-    outcomes: Sequence[Outcome] = ()
+    outcomes: Sequence[CommandOutcome] = ()
 
 
 class PreparedCall(NamedTuple):
@@ -49,7 +49,7 @@ def facts_of(
     tests, risks = effects.tests, effects.risks
     # A call that has not succeeded shows the lines that it asks for.
     counted = [edit for edit in effects.edits or use.edits if edit.lines or use.edits]
-    edited_code = effects.change is Change.CODE
+    edited_code = effects.change is ChangeLevel.CODE
     columns: dict[str, str | int | None] = {
         "tool_kind": use.kind.value,
         "argument": use.argument(project) if call.tool_name else "",

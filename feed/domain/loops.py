@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from feed.domain.commands.writes import Change
+from feed.domain.commands.writes import ChangeLevel
 from feed.domain.events import Status
 from feed.domain.findings import quoted
 from feed.domain.test_runs import TestResult
@@ -74,7 +74,7 @@ def find_loop(calls: Sequence[RecentCall]) -> Loop | None:
             continue
         if _is_progress(call, is_new=call.result not in seen):
             stretches.append([])
-        if call.change < Change.FILES:
+        if call.change < ChangeLevel.FILES:
             stretches[-1].append(call)
         seen.add(call.result)
     for stretch in reversed(stretches):
@@ -85,13 +85,13 @@ def find_loop(calls: Sequence[RecentCall]) -> Loop | None:
 
 
 def _is_progress(call: RecentCall, is_new: bool) -> bool:
-    if call.change >= Change.FILES:
+    if call.change >= ChangeLevel.FILES:
         return True
     if call.failed or call.status == Status.DENIED:
         return False
     # A program that nothing is known of may have mended things, but not by doing the same again.
     return call.tool_kind in (ToolKind.AGENT, ToolKind.QUESTION) or (
-        call.change == Change.POSSIBLY and is_new
+        call.change == ChangeLevel.POSSIBLY and is_new
     )
 
 

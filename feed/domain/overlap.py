@@ -9,7 +9,7 @@ from feed.domain.clock import MILLISECOND
 _SMALLEST_SAVING = 0.05
 
 
-class Run(Protocol):
+class TimedCall(Protocol):
     @property
     def at(self) -> int: ...
     @property
@@ -18,7 +18,7 @@ class Run(Protocol):
     def duration_ms(self) -> int | None: ...
 
 
-def elapsed_ms(calls: Iterable[Run]) -> int | None:
+def elapsed_ms(calls: Iterable[TimedCall]) -> int | None:
     """Measures the time in which at least one call ran. None if that is the sum of their durations.
 
     A call's duration leaves out queueing and waiting for a person, so it counts back from its end.

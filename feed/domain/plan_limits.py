@@ -13,7 +13,7 @@ _LONGEST_MINUTES = 366 * 24 * 60
 _YEAR_9000 = 7030 * 365 * clock.DAY
 
 
-class Window(NamedTuple):
+class LimitWindow(NamedTuple):
     minutes: int
     used_percent: float
     resets_at: int
@@ -27,7 +27,7 @@ class Window(NamedTuple):
         return f"{self.minutes}m"
 
 
-def windows_in(reported: Any) -> list[Window]:
+def windows_in(reported: Any) -> list[LimitWindow]:
     """Picks out the well-formed windows."""
     found = []
     for window in reported if isinstance(reported, list) else ():
@@ -38,5 +38,5 @@ def windows_in(reported: Any) -> list[Window]:
                 "resets_at": int(resets_at),
             }:
                 if 0 < minutes <= _LONGEST_MINUTES and used >= 0 and 0 < resets_at < _YEAR_9000:
-                    found.append(Window(minutes, min(used, 100), resets_at))
+                    found.append(LimitWindow(minutes, min(used, 100), resets_at))
     return found

@@ -31,7 +31,7 @@ _STATUS_SYNONYMS = {"failed": Status.FAILURE, "error": Status.FAILURE, "running"
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
-class Place(StrEnum):
+class MatchPlace(StrEnum):
     """Where in a session a match is, best first."""
 
     TITLE = "title"
@@ -58,7 +58,7 @@ class File:
 class Filters:
     """The values of each filter, under the name that is typed before the colon."""
 
-    place: list[Place] = field(default_factory=list)  # typed as `in:`
+    place: list[MatchPlace] = field(default_factory=list)  # typed as `in:`
     tool: list[str] = field(default_factory=list)
     status: list[Status] = field(default_factory=list)
     file: list[File] = field(default_factory=list)
@@ -139,7 +139,7 @@ def _add_filter(query: Query, name: str, value: str, is_excluded: bool, zone: tz
     filters = query.excluded if is_excluded else query.wanted
     match name:
         case "in":
-            filters.place.append(_choice(name, value, Place))
+            filters.place.append(_choice(name, value, MatchPlace))
         case "status" if value.lower() in _STATUS_SYNONYMS:
             filters.status.append(_STATUS_SYNONYMS[value.lower()])
             query.status_phrases += [] if is_excluded else _phrase(f"status {value}")

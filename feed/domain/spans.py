@@ -56,7 +56,7 @@ class TimedItems:
         return [self[place] for place in compress(count(), self.columns["has_failed"])]
 
 
-class Span(NamedTuple):
+class TimeSpan(NamedTuple):
     start: int
     end: int
     activity: Activity
@@ -67,7 +67,7 @@ class Span(NamedTuple):
         return (self.end - self.start) // MILLISECOND
 
 
-def spans_of(lane: TimedItems, briefest_ms: float = 0) -> Iterator[Span]:
+def spans_of(lane: TimedItems, briefest_ms: float = 0) -> Iterator[TimeSpan]:
     """Places each item's shares. Neighbours that are briefer than `briefest_ms` are joined up to that."""
     first = last = brief_ms = 0  # of the brief neighbours so far: two places in the lane, and their time
     columns = lane.columns
@@ -85,28 +85,28 @@ def spans_of(lane: TimedItems, briefest_ms: float = 0) -> Iterator[Span]:
         yield _joined(lane, first, last)
 
 
-def _shares(item: TimedItem) -> Iterator[Span]:
+def _shares(item: TimedItem) -> Iterator[TimeSpan]:
     if item.model_ms:
-        yield Span(item.at - item.model_ms * MILLISECOND, item.at, Activity.MODEL, item)
+        yield TimeSpan(item.at - item.model_ms * MILLISECOND, item.at, Activity.MODEL, item)
     if item.busy_until is None:
         return
     ran_at = item.busy_until - item.tool_ms * MILLISECOND
     if item.waiting_ms:
-        yield Span(ran_at - item.waiting_ms * MILLISECOND, ran_at, Activity.WAITING, item)
+        yield TimeSpan(ran_at - item.waiting_ms * MILLISECOND, ran_at, Activity.WAITING, item)
     if item.tool_ms:
-        yield Span(ran_at, item.busy_until, Activity.FAILED if item.has_failed else Activity.TOOLS, item)
+        yield TimeSpan(ran_at, item.busy_until, Activity.FAILED if item.has_failed else Activity.TOOLS, item)
 
 
-def _joined(lane: TimedItems, first: int, last: int) -> Span:
+def _joined(lane: TimedItems, first: int, last: int) -> TimeSpan:
     """Stretches the chief activity, and the item that spent most on it, over them all."""
     shares = [(activity, lane.columns[name][first : last + 1]) for activity, name in _SHARES.items()]
     chief, spent = max(shares, key=lambda share: sum(share[1]))
     end = lane.columns["busy_until"][last]
     start = end - sum(lane.columns["ms"][first : last + 1]) * MILLISECOND
-    return Span(start, end, chief, lane[first + spent.index(max(spent))])
+    return TimeSpan(start, end, chief, lane[first + spent.index(max(spent))])
 
 
-def with_subagent_waits(spans: Iterable[Span], of_subagents: Iterable[Span]) -> Iterator[Span]:
+def with_subagent_waits(spans: Iterable[TimeSpan], of_subagents: Iterable[TimeSpan]) -> Iterator[TimeSpan]:
     """Counts as waiting the part of a spawning call in which a foreground subagent waited for a person."""
     waits = sorted(span for span in of_subagents if span.activity is Activity.WAITING)
     for span in spans:
@@ -116,7 +116,7 @@ def with_subagent_waits(spans: Iterable[Span], of_subagents: Iterable[Span]) -> 
             yield span
 
 
-def _interrupted_by(waits: Sequence[Span], run: Span) -> Iterator[Span]:
+def _interrupted_by(waits: Sequence[TimeSpan], run: TimeSpan) -> Iterator[TimeSpan]:
     reached = run.start
     for wait in waits:
         start, end = max(wait.start, reached), min(wait.end, run.end)

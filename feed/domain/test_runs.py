@@ -13,7 +13,7 @@ class TestResult(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Scope(NamedTuple):
+class RunScope(NamedTuple):
     """Which tests a run covered, as far as its command and its summary tell."""
 
     runners: str = ""  # those whose summaries decide its result, with spaces between
@@ -28,6 +28,6 @@ class TestRun:
     __test__ = False
 
     result: TestResult
-    scope: Scope
+    scope: RunScope
     place: int  # of the last step that ran tests
     failures: str  # the lines of its summary that tell of any

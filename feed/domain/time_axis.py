@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from feed.domain.clock import MILLISECOND, SECOND
-from feed.domain.spans import Span, TimedItems
+from feed.domain.spans import TimedItems, TimeSpan
 
 _COLUMNS = 160
 _SHORTEST_GAP = SECOND
@@ -29,7 +29,7 @@ def scale_for(lanes: Iterable[TimedItems]) -> Scale:
 
 
 class TimeAxis:
-    def __init__(self, spans: Sequence[Span], longest: float) -> None:
+    def __init__(self, spans: Sequence[TimeSpan], longest: float) -> None:
         self.longest = longest
         changes = Counter(span.start for span in spans)
         changes.subtract(span.end for span in spans)

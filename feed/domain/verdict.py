@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import orjson
 
 from feed.domain import paths
-from feed.domain.test_runs import Scope, TestResult
+from feed.domain.test_runs import RunScope, TestResult
 
 RUNS_CONSIDERED = 50
 
@@ -21,11 +21,11 @@ class Verdict(StrEnum):
     NONE = "none"
 
 
-class Run(NamedTuple):
+class StoredRun(NamedTuple):
     item_id: int
     at: int
     result: str  # a `TestResult`
-    scope: Scope
+    scope: RunScope
 
     @classmethod
     def from_stored(cls, item_id: int, at: int, result: str, scope: str) -> Self:
@@ -37,11 +37,11 @@ class Run(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _scope_in(stored: str) -> Scope:
-    return Scope(*orjson.loads(stored or "[]"))
+def _scope_in(stored: str) -> RunScope:
+    return RunScope(*orjson.loads(stored or "[]"))
 
 
-def deciding_run(runs: Sequence[Run], edited_at: int, committed_at: int) -> Run | None:
+def deciding_run(runs: Sequence[StoredRun], edited_at: int, committed_at: int) -> StoredRun | None:
     """Picks the last failure that no later pass makes good, else the last run. `runs` come newest first.
 
     A run with no clear result yields to an earlier one of the same code. A commit hook's refusal no longer
@@ -51,7 +51,7 @@ def deciding_run(runs: Sequence[Run], edited_at: int, committed_at: int) -> Run 
     clear = [run for run in runs if run.result != TestResult.UNKNOWN]
     if not clear or clear[0].at < edited_at:
         return runs[0] if runs else None
-    passes: list[Run] = []
+    passes: list[StoredRun] = []
     for run in clear:
         if run.result == TestResult.PASSED:
             passes.append(run)
@@ -71,14 +71,14 @@ def verdict_of(result: str, edited_since: bool) -> Verdict:
     )
 
 
-def _makes_good(passed: Scope, failed: Scope, edited_since: bool) -> bool:
+def _makes_good(passed: RunScope, failed: RunScope, edited_since: bool) -> bool:
     if not failed.runners:
         return True  # it broke down before any test had a result
     runs_them_again = passed.suite == failed.suite and passed.picked in ("", failed.picked)
     return _are_one_suite(passed, failed) and (edited_since or runs_them_again)
 
 
-def _are_one_suite(passed: Scope, failed: Scope) -> bool:
+def _are_one_suite(passed: RunScope, failed: RunScope) -> bool:
     if (passed.launcher, passed.folder, passed.suite) == (failed.launcher, failed.folder, failed.suite):
         return True
     nested = paths.is_within(passed.folder, failed.folder) or paths.is_within(failed.folder, passed.folder)

@@ -168,7 +168,7 @@ class Composer:
         return "" if self._notices == previous else self._notices, has_new_history
 
 
-def _lines(rows: list[board.Row], whose: Whose) -> str:
+def _lines(rows: list[board.BoardRow], whose: Whose) -> str:
     return render("board/_rows.html", rows=[row for row in rows if whose.includes(row.line.session)])
 
 

@@ -26,7 +26,7 @@ def _is_own_page(url: str) -> bool:
     return bool(_OWN_PAGE.fullmatch(url)) and not _DOT_SEGMENT.search(unquote(url))
 
 
-class _Parser(MarkdownIt):
+class _AnswerParser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return _is_own_page(url)
 
@@ -50,7 +50,7 @@ class _AnswerRenderer(Renderer):
         )
 
 
-_parser = _Parser("js-default", {"breaks": True}, renderer_cls=_AnswerRenderer)
+_parser = _AnswerParser("js-default", {"breaks": True}, renderer_cls=_AnswerRenderer)
 
 
 def to_html(text: str) -> SafeString:

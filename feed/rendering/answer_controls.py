@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from feed.clients import registry
-from feed.clients.answering import Question
+from feed.clients.answering import PromptQuestion
 from feed.domain.tools import ToolKind
 from feed.store.models import Session
 from feed.store.read import prompts
@@ -13,7 +13,7 @@ class Controls(NamedTuple):
     id: str
     kind: ToolKind  # the prompt's own, since it may arrive before the call that sets the session's state
     is_cut: bool
-    questions: list[Question]
+    questions: list[PromptQuestion]
 
 
 def answer_controls(session: Session) -> Controls | None:

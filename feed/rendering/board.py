@@ -11,16 +11,16 @@ from feed.domain.state import LIVE_STATES, State, WaitKind
 from feed.rendering import evidence, wording
 from feed.store.models import Session
 from feed.store.read import board, reasons
-from feed.store.read.board import Group, Line
+from feed.store.read.board import BoardGroup, BoardLine
 from feed.store.read.conflicts import Conflicts
 from feed.store.read.team import EVERYONES, Whose
 from feed.templatetags.formats import call_url, session_url
 
 _HEADINGS = {
-    Group.NEEDS_YOU: "Needs you",
-    Group.YOUR_TURN: "Your turn",
-    Group.WORKING: "Working",
-    Group.FINISHED: "Finished",
+    BoardGroup.NEEDS_YOU: "Needs you",
+    BoardGroup.YOUR_TURN: "Your turn",
+    BoardGroup.WORKING: "Working",
+    BoardGroup.FINISHED: "Finished",
 }
 _SIGNS: dict[str, str] = {
     State.NEEDS_YOU: "◆",
@@ -34,10 +34,10 @@ _FAR_FUTURE = 10**18
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class BoardRow:
     """Places a line on the board."""
 
-    line: Line
+    line: BoardLine
     order: str
     since: int  # what its age counts from
     sign: str
@@ -63,13 +63,13 @@ def whole(whose: Whose = EVERYONES) -> dict[str, Any]:
     }
 
 
-def rows_of(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> list[Row]:
+def rows_of(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> list[BoardRow]:
     """Returns the rows of those sessions that belong on the board."""
     recent = [session for session in sessions if board.is_recent(session)]
     return [_row(line) for line in board.lines(recent, conflicts)] if recent else []
 
 
-def _row(line: Line) -> Row:
+def _row(line: BoardLine) -> BoardRow:
     session = line.session
     # Without the hook, only a status file tells of a process or its end, and it reports prompts too.
     lacks_hook = session.source in NEED_THE_HOOK and not (
@@ -81,28 +81,28 @@ def _row(line: Line) -> Row:
         marks = evidence.warnings(line.findings)
     else:
         marks = evidence.of_line(session, line.findings, line.outcomes)
-    finish = reasons.of_finish(session, line.finished_at) if line.group == Group.FINISHED else None
-    return Row(line, _order(line), _since(line), _sign(line), lacks_hook, linked, marks, finish)
+    finish = reasons.of_finish(session, line.finished_at) if line.group == BoardGroup.FINISHED else None
+    return BoardRow(line, _order(line), _since(line), _sign(line), lacks_hook, linked, marks, finish)
 
 
-def _sign(line: Line) -> str:
-    if line.group == Group.YOUR_TURN:
+def _sign(line: BoardLine) -> str:
+    if line.group == BoardGroup.YOUR_TURN:
         return "?"
-    has_finding = line.group == Group.NEEDS_YOU and line.session.state != State.NEEDS_YOU
+    has_finding = line.group == BoardGroup.NEEDS_YOU and line.session.state != State.NEEDS_YOU
     return "▲" if has_finding else _SIGNS[line.session.state]
 
 
-def _since(line: Line) -> int:
-    if line.group == Group.NEEDS_YOU:
+def _since(line: BoardLine) -> int:
+    if line.group == BoardGroup.NEEDS_YOU:
         return line.reasons[0].since
-    return line.session.last_event_at if line.group == Group.WORKING else line.finished_at
+    return line.session.last_event_at if line.group == BoardGroup.WORKING else line.finished_at
 
 
-def _order(line: Line) -> str:
+def _order(line: BoardLine) -> str:
     """Sorts a group by times that activity does not change, so that lines stay where they are."""
-    if line.group == Group.FINISHED:
+    if line.group == BoardGroup.FINISHED:
         rank, at = 1, _FAR_FUTURE - line.finished_at  # after the questions, if it joins them in Your turn
-    elif line.group == Group.WORKING:
+    elif line.group == BoardGroup.WORKING:
         rank, at = 0, line.session.started_at
     elif isinstance(line.reasons[0].kind, FindingKind):
         rank, at = 2, line.session.started_at

@@ -15,7 +15,7 @@ from feed.store.rows import ItemRow
 from feed.templatetags.formats import call_url, duration, row_url, status_mark, stopwatch
 
 
-class Row(TypedDict):
+class CallRow(TypedDict):
     """Holds what `feed/_call_row.html` shows. A template finds a key faster than an attribute."""
 
     call: ItemRow
@@ -30,7 +30,7 @@ class Row(TypedDict):
     body: dict[str, object] | None
 
 
-def row_of(call: ItemRow, session: Session, is_open: bool) -> Row:
+def row_of(call: ItemRow, session: Session, is_open: bool) -> CallRow:
     is_running = call.status == Status.IN_PROGRESS
     return {
         "call": call,

@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass, field, replace
 
 from feed.clients import registry
-from feed.clients.answering import Question
+from feed.clients.answering import PromptQuestion
 from feed.domain import tools
 from feed.domain.attention import wait_heading
 from feed.domain.commands import display
-from feed.domain.commands.risks import Reason
+from feed.domain.commands.risks import RiskReason
 from feed.domain.edits import FileEdit
 from feed.domain.invisible import revealed, revealed_in
 from feed.domain.redaction import REDACTED
@@ -20,16 +20,16 @@ from feed.store.read import waits
 from feed.store.read.waits import Asked
 
 _CONSEQUENCES = {
-    Reason.FORCE_PUSH: "Force push: can discard other people's commits.",
-    Reason.HARD_RESET: "Hard reset: discards uncommitted changes.",
-    Reason.CLEAN: "Deletes untracked files, which git cannot bring back.",
-    Reason.DISCARD: "Discards uncommitted changes.",
-    Reason.BRANCH_DELETE: "Deletes a branch, merged or not.",
-    Reason.STASH_DROP: "Drops stashed changes.",
-    Reason.NO_VERIFY: "Skips git's hooks.",
-    Reason.RECURSIVE_DELETE: "Recursive delete: removes a whole folder.",
-    Reason.DROP: "DROP or TRUNCATE: deletes data from a database.",
-    Reason.PIPED_DOWNLOAD: "Runs a download that nobody has read.",
+    RiskReason.FORCE_PUSH: "Force push: can discard other people's commits.",
+    RiskReason.HARD_RESET: "Hard reset: discards uncommitted changes.",
+    RiskReason.CLEAN: "Deletes untracked files, which git cannot bring back.",
+    RiskReason.DISCARD: "Discards uncommitted changes.",
+    RiskReason.BRANCH_DELETE: "Deletes a branch, merged or not.",
+    RiskReason.STASH_DROP: "Drops stashed changes.",
+    RiskReason.NO_VERIFY: "Skips git's hooks.",
+    RiskReason.RECURSIVE_DELETE: "Recursive delete: removes a whole folder.",
+    RiskReason.DROP: "DROP or TRUNCATE: deletes data from a database.",
+    RiskReason.PIPED_DOWNLOAD: "Runs a download that nobody has read.",
 }
 _LINES_IN_VIEW = 6
 
@@ -43,7 +43,7 @@ class Card:
     command: list[display.Part] = field(default_factory=list)
     diffs: list[tuple[str, FileEdit]] = field(default_factory=list)
     plan: str = ""
-    questions: list[Question] = field(default_factory=list)
+    questions: list[PromptQuestion] = field(default_factory=list)
     fields: list[Field] = field(default_factory=list)  # all the rest of the input
     risks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -76,7 +76,7 @@ def card_of(session: Session) -> Card | None:
     )
 
 
-def _questions(session: Session, use: tools.ToolUse) -> list[Question]:
+def _questions(session: Session, use: tools.ToolUse) -> list[PromptQuestion]:
     client = registry.BY_ID.get(session.source)
     return client.answering.questions(use.name, use.input) if client and client.answering else []
 

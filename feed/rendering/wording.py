@@ -32,7 +32,7 @@ class Cost(NamedTuple):
     note: str
 
 
-class Outcome(NamedTuple):
+class TonedText(NamedTuple):
     text: str
     tone: str  # a class in base.css
 
@@ -77,26 +77,26 @@ def files(session: Session) -> str:
     return "files changed" if session.writing_calls else "no edits seen"
 
 
-def test_outcome(session: Session) -> Outcome:
+def test_outcome(session: Session) -> TonedText:
     if session.verdict is Verdict.NONE and not (session.writing_calls or session.files_changed):
-        return Outcome("", "")
+        return TonedText("", "")
     return verdict(session.verdict, session.test_result, session.test_partial)
 
 
-def verdict(judged: Verdict, result: str, is_partial: bool) -> Outcome:
+def verdict(judged: Verdict, result: str, is_partial: bool) -> TonedText:
     """Words a verdict, given the `result` of the run that decides it."""
     match judged:
         case Verdict.PASS:
-            return Outcome("some tests pass", "") if is_partial else Outcome("tests pass", "good")
+            return TonedText("some tests pass", "") if is_partial else TonedText("tests pass", "good")
         case Verdict.FAIL:
-            return Outcome("tests fail", "bad")
+            return TonedText("tests fail", "bad")
         case Verdict.STALE if result == TestResult.FAILED:
-            return Outcome("edited after failing tests", "warn")
+            return TonedText("edited after failing tests", "warn")
         case Verdict.STALE:
-            return Outcome("edited after tests", "warn")
+            return TonedText("edited after tests", "warn")
         case Verdict.UNKNOWN:
-            return Outcome("test result unknown", "")
-    return Outcome("no tests seen", "")
+            return TonedText("test result unknown", "")
+    return TonedText("no tests seen", "")
 
 
 def _has_gone(session: Session) -> bool:

@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 
 from feed.domain.clock import MILLISECOND
 from feed.rendering import answer, markdown
-from feed.rendering.call_row import Row, row_of
-from feed.store.read.entries import Entry, Lane, Place, Subagent, place_of
+from feed.rendering.call_row import CallRow, row_of
+from feed.store.read.entries import Entry, Lane, LanePlace, Subagent, place_of
 from feed.store.rows import AgentRow, ItemRow
 from feed.templatetags.formats import row_url
 
@@ -32,7 +32,7 @@ def kind(entry: Entry) -> str:
 @register.filter
 def order(placed: ItemRow | Subagent) -> str:
     """Returns the text by which a part sorts in its list."""
-    return str(place_of(placed) if isinstance(placed, Subagent) else Place(placed.at, placed.key))
+    return str(place_of(placed) if isinstance(placed, Subagent) else LanePlace(placed.at, placed.key))
 
 
 @register.filter
@@ -82,12 +82,12 @@ def _ran_from(call: ItemRow) -> int:
 
 
 @register.simple_tag(takes_context=True)
-def call_row(context: template.Context, call: ItemRow) -> Row:
+def call_row(context: template.Context, call: ItemRow) -> CallRow:
     return row_of(call, context["session"], is_open=call.id == context.get("target_id"))
 
 
 @register.simple_tag(takes_context=True)
-def call_rows(context: template.Context, calls: Iterable[ItemRow]) -> list[Row]:
+def call_rows(context: template.Context, calls: Iterable[ItemRow]) -> list[CallRow]:
     return [call_row(context, call) for call in calls]
 
 

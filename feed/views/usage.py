@@ -135,7 +135,7 @@ def _table(rows: list[_Row], whole: Totals, others: str = "") -> list[dict[str, 
     ]
 
 
-def _tool(tool: usage.ToolUse, most_calls: int, period: Period) -> dict[str, Any]:
+def _tool(tool: usage.ToolStatistics, most_calls: int, period: Period) -> dict[str, Any]:
     name = tool.name.replace('"', " ")
     failed = f'tool:"{name}" status:failure after:{period.first} before:{period.last + timedelta(days=1)}'
     return {

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from channels.db import database_sync_to_async
 
-from feed.clients.answering import Answer
+from feed.clients.answering import PromptAnswer
 from feed.domain import clock, redaction
 from feed.domain.batch import Batch
 from feed.domain.events import Event, Kind, Status
@@ -23,7 +23,7 @@ from feed.templatetags.formats import duration
 _TOO_LATE = "Too late: this prompt has been answered, or handed back to its terminal."
 
 # Gives the answer to the agent, and says whether it was taken. Raises `BadRecord` if it does not fit.
-Deliver = Callable[[Answer], Awaitable[bool]]
+Deliver = Callable[[PromptAnswer], Awaitable[bool]]
 
 
 class NotAnswered(Exception):
@@ -79,7 +79,7 @@ class HeldPrompts:
             return False
         return await database_sync_to_async(stored_prompts.is_shown, thread_sensitive=False)(prompt.request)
 
-    async def answer(self, session_key: str, wait_id: str, answer: Answer, by: str) -> None:
+    async def answer(self, session_key: str, wait_id: str, answer: PromptAnswer, by: str) -> None:
         """Gives one prompt its one answer and records that, or raises `NotAnswered`."""
         prompt = self._held.get(wait_id)
         if prompt is None or prompt.request.session_id != session_key:
@@ -108,7 +108,7 @@ def _released(request: Event) -> Event:
     return request._replace(at=clock.now(), status=Status.UNKNOWN, note="")
 
 
-def _answered(request: Event, answer: Answer, by: str) -> Event:
+def _answered(request: Event, answer: PromptAnswer, by: str) -> Event:
     now = clock.now()
     verb, status = ("allowed", Status.SUCCESS) if answer.allows else ("denied", Status.DENIED)
     verb = "answered" if answer.allows and answer.choices else verb

@@ -16,7 +16,7 @@ import orjson
 from django.conf import settings
 
 from feed.clients import registry
-from feed.clients.answering import Answer, HookCall
+from feed.clients.answering import HookCall, PromptAnswer
 from feed.clients.base import BadRecord, Record, count, mapping, required, string
 from feed.domain import clock
 from feed.domain.events import Kind
@@ -85,7 +85,7 @@ async def _hold(
     wait_id = required(header, "id")
     last_word = asyncio.create_task(_last_word(reader))
 
-    async def deliver(answer: Answer) -> bool:
+    async def deliver(answer: PromptAnswer) -> bool:
         output = answering.decision(payload, answer)
         writer.write(orjson.dumps({"id": wait_id, "output": output}) + b"\n")
         await asyncio.wait([last_word], timeout=_PATIENCE_SECONDS)

@@ -14,7 +14,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from feed.clients.answering import Answer
+from feed.clients.answering import PromptAnswer
 from feed.clients.base import BadRecord, Record, as_record, required
 from feed.domain import clock
 from feed.rendering.api_json import Json
@@ -68,7 +68,7 @@ def _paired_browser(request: HttpRequest) -> str:
     raise ApiError("This browser is not paired. Run `observatory pair` and open its link.", 403)
 
 
-def _answer_in(body: Record) -> Answer:
+def _answer_in(body: Record) -> PromptAnswer:
     message, choices = body.get("message") or "", body.get("answers") or {}
     if body.get("decision") not in ("allow", "deny"):
         raise BadRecord('decision must be "allow" or "deny"')
@@ -76,7 +76,7 @@ def _answer_in(body: Record) -> Answer:
         raise BadRecord("message must be a string")
     if not isinstance(choices, dict) or not all(isinstance(one, str) and one for one in choices.values()):
         raise BadRecord("answers must give a string that is not empty for each question")
-    return Answer(body["decision"] == "allow", message.strip(), choices)
+    return PromptAnswer(body["decision"] == "allow", message.strip(), choices)
 
 
 @csrf_exempt

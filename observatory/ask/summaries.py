@@ -15,7 +15,7 @@ from feed.domain.text import cut, one_line
 from feed.rendering import wording
 from feed.store.models import Item, Session
 from feed.store.read import findings, lookups
-from feed.store.read.board import Group, Line
+from feed.store.read.board import BoardGroup, BoardLine
 from feed.store.read.overview import Listed
 from feed.store.read.usage import Period, Totals, total
 from feed.store.write import bodies
@@ -100,9 +100,9 @@ def one_list(name: str, listed: Listed, skipped: int) -> Json:
     return data
 
 
-def _line(line: Line) -> Json:
+def _line(line: BoardLine) -> Json:
     why = "; ".join(reason.text for reason in line.reasons)
-    doing = line.chain if line.group == Group.WORKING else wording.test_outcome(line.session).text
+    doing = line.chain if line.group == BoardGroup.WORKING else wording.test_outcome(line.session).text
     status = why or ", ".join(filter(None, [line.session.state, doing]))
     return _present(
         link=session_url(line.session.key), **_names(line.session), status=one_line(status, _LINE)

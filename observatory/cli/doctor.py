@@ -10,7 +10,7 @@ from feed.domain.text import clean, counted
 from observatory.cli import startup, upkeep
 
 if TYPE_CHECKING:
-    from observatory.connect.diagnosis import ClientReport, Report
+    from observatory.connect.diagnosis import ClientReport, Diagnosis
     from observatory.connect.problems import Problem
 
 _UNREADABLE_SHOWN = 10
@@ -76,7 +76,7 @@ def _show_client(client: "ClientReport", is_forwarded: bool) -> None:
         _show_problem(client.problem)
 
 
-def _show_intake(report: "Report") -> None:
+def _show_intake(report: "Diagnosis") -> None:
     click.secho(f"Data folder: {report.data_folder}", bold=True)
     size = filesizeformat(report.spool.size).replace("\xa0", " ")
     click.echo(f"  Spool: {counted(report.spool.events, 'event')} waiting, {size}")
@@ -88,7 +88,7 @@ def _show_intake(report: "Report") -> None:
         _show_problem(problem)
 
 
-def _show_unreadable(report: "Report") -> None:
+def _show_unreadable(report: "Diagnosis") -> None:
     from observatory.connect.diagnosis import reread_command
     from observatory.connect.problems import own_command
 

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TaskProgressColum
 from feed.domain.batch import Batch
 from feed.domain.intake import Unreadable
 from feed.domain.text import counted
-from feed.ingest.files.backlog import Backlog
+from feed.ingest.files.backlog import BatchQueue
 from feed.ingest.files.importing import Import
 from feed.ingest.files.pool import ReadingPool
 from observatory.cli import startup
@@ -73,9 +73,9 @@ class _Tally:
     def count(self, batch: Batch) -> None:
         from feed.store.write import admission
 
-        for event, refusal in zip(batch.events, admission.refusals(batch.events), strict=True):
-            if refusal:
-                self.left_out[refusal].append(event.session_id)
+        for event, exclusion in zip(batch.events, admission.exclusions(batch.events), strict=True):
+            if exclusion:
+                self.left_out[exclusion].append(event.session_id)
             else:
                 self.events += 1
                 self.sessions.add(event.session_id)
@@ -96,14 +96,14 @@ async def _run(reading: Import, pool: ReadingPool) -> _Tally:
     from feed.ingest.storing import StoreSink
     from feed.store.upkeep import checkpoints
 
-    ready = Backlog[Batch | None](StoreSink().preparation())
+    ready = BatchQueue[Batch | None](StoreSink().preparation())
     checkpointing = asyncio.create_task(checkpoints.run())
     _, tally = await asyncio.gather(reading.read(pool, ready), _store_all(reading, ready))
     checkpointing.cancel()
     return tally
 
 
-async def _store_all(reading: Import, ready: Backlog[Batch | None]) -> _Tally:
+async def _store_all(reading: Import, ready: BatchQueue[Batch | None]) -> _Tally:
     tally = _Tally()
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = ("Importing", BarColumn(), TaskProgressColumn(), DownloadColumn(), TimeRemainingColumn())

@@ -65,7 +65,7 @@ class Sender:
 
 
 @dataclass(frozen=True)
-class Report:
+class Diagnosis:
     data_folder: Path
     clients: list[ClientReport]
     senders: list[Sender]
@@ -84,7 +84,7 @@ class Report:
         return sum(each.count for each in self.unreadable)
 
 
-def examine(data_folder: Path) -> Report:
+def examine(data_folder: Path) -> Diagnosis:
     forwarder = spool_lock.forwarder(data_folder)
     # A forwarder stores nothing here, so whatever this database has heard is out of date.
     heard = [] if forwarder else intake_status.last_heard()
@@ -104,7 +104,7 @@ def examine(data_folder: Path) -> Report:
     problems += filter(
         None, (*map(_log_folder_problem, log_folders), _set_aside(unreadable), _prices_problem(data_folder))
     )
-    return Report(
+    return Diagnosis(
         data_folder=data_folder,
         clients=[
             _client_report(each, data_folder, heard, log_files[each.source]) for each in CLIENTS.values()

@@ -16,7 +16,7 @@ class Unusable(Exception):
     """The message names the file and the cause."""
 
 
-class Entry(NamedTuple):
+class HookEntry(NamedTuple):
     event: str
     group: int
     place: int
@@ -62,10 +62,10 @@ class SettingsFile:
         return json_text.without_comments(self.text) != self.text
 
 
-def entries(text: str, scripts: Sequence[hook.Script] = (hook.RECORDING, hook.WAITING)) -> list[Entry]:
+def entries(text: str, scripts: Sequence[hook.Script] = (hook.RECORDING, hook.WAITING)) -> list[HookEntry]:
     """Finds the entries that run these scripts of ours."""
     return [
-        Entry(event, group_place, place, handler["command"])
+        HookEntry(event, group_place, place, handler["command"])
         for event, groups in json_text.parse(text).get("hooks", {}).items()
         for group_place, group in enumerate(groups if isinstance(groups, list) else ())
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
@@ -106,7 +106,7 @@ def without_hook(text: str) -> str:
     return text
 
 
-def _without(text: str, entry: Entry) -> str:
+def _without(text: str, entry: HookEntry) -> str:
     """Removes an entry, and whatever held nothing else."""
     listed = json_text.parse(text)["hooks"]
     groups = listed[entry.event]

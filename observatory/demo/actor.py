@@ -4,16 +4,16 @@ from random import Random
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from feed.clients.answering import Answer
+from feed.clients.answering import PromptAnswer
 from feed.domain import clock
 from feed.domain.events import Channel, Event, Kind, Status, Tokens
-from observatory.demo.clients import Client, HomeMade, Request
+from observatory.demo.clients import HomeMade, Request, SimulatedClient
 
 _FRESH_CONTEXT = 14_000
 _COMPACT_AT = 165_000
 
 
-class Step(NamedTuple):
+class ScriptedCall(NamedTuple):
     request: Request
     output: str = ""
     seconds: float = 0.05
@@ -21,14 +21,14 @@ class Step(NamedTuple):
 
 
 class Actor:
-    def __init__(self, client: Client, cwd: str, branch: str, at: int, random: Random) -> None:
+    def __init__(self, client: SimulatedClient, cwd: str, branch: str, at: int, random: Random) -> None:
         self.client = client
         self.cwd = cwd
         self.at = at
         self.random = random
         self.agent_id = ""  # the subagent that is acting
         self.request: Event | None = None  # the prompt that it waits on, until `at`
-        self.answer: Answer | None = None  # to that prompt, if one came from the page
+        self.answer: PromptAnswer | None = None  # to that prompt, if one came from the page
         self._branch = branch
         self._session_id = self.new_id()
         self._model = random.choice(client.models)
@@ -98,13 +98,13 @@ class Actor:
         self.emit(Kind.PERMISSION, id=self.new_id(), tool_name=request[0], input=request[1])
         self.request, self.answer, self.at = self._events[-1], None, max(until, self.at)
 
-    def finish(self, call_id: str, step: Step) -> None:
+    def finish(self, call_id: str, step: ScriptedCall) -> None:
         seconds = step.seconds * self.random.uniform(0.6, 1.4)
         self.wait(seconds)
         duration_ms = round(seconds * 1000)
         self.emit(Kind.CALL_END, id=call_id, status=step.status, output=step.output, duration_ms=duration_ms)
 
-    def call(self, *steps: Step) -> None:
+    def call(self, *steps: ScriptedCall) -> None:
         """Runs the steps in parallel."""
         self.think()
         call_ids = [self.begin(step.request) for step in steps]

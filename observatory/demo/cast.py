@@ -9,14 +9,14 @@ from feed.domain import clock
 from feed.domain.events import Event
 from observatory.demo import roles, scenes
 from observatory.demo.actor import Actor
-from observatory.demo.clients import Client, Codex, GeminiCli, HomeMade
+from observatory.demo.clients import Codex, GeminiCli, HomeMade, SimulatedClient
 from observatory.demo.projects import TASKS, Task
 
 HISTORY_DAYS = 14
-CLAUDE, CODEX, GEMINI = Client(), Codex(), GeminiCli()
+CLAUDE, CODEX, GEMINI = SimulatedClient(), Codex(), GeminiCli()
 
 # Each began so many seconds before the demo.
-_ACTIVE: list[tuple[roles.Role, Client, str, int]] = [
+_ACTIVE: list[tuple[roles.Role, SimulatedClient, str, int]] = [
     (roles.asks_permission, CLAUDE, "new-cluster", 150),
     (roles.asks_questions, CLAUDE, "prune-readings", 90),
     (roles.plans_and_hits_errors, CLAUDE, "phrases", 32),
@@ -31,7 +31,7 @@ _ACTIVE: list[tuple[roles.Role, Client, str, int]] = [
     (roles.works, CODEX, "station-pages", 12),
 ]
 # Each began so many minutes before the demo.
-_RESTING: list[tuple[roles.Turn, Client, str, int]] = [
+_RESTING: list[tuple[roles.Turn, SimulatedClient, str, int]] = [
     (roles.goes_silent, CLAUDE, "probe-leak", 25),
     (roles.cuts_corners, CLAUDE, "gpx-tracks", 10),
     (roles.leaves_tests_failing, CODEX, "cert-expiry", 14),
@@ -48,7 +48,9 @@ class Cue(NamedTuple):
     asking: tuple[Actor, Event] | None = None  # who pauses, and on which prompt
 
 
-def _actor(client: Client, task: Task, at: int, random: Random, *, own_worktree: bool = True) -> Actor:
+def _actor(
+    client: SimulatedClient, task: Task, at: int, random: Random, *, own_worktree: bool = True
+) -> Actor:
     if own_worktree:
         return Actor(client, f"/code/{task.project.name}/.worktrees/{task.branch}", task.branch, at, random)
     return Actor(client, f"/code/{task.project.name}", "main", at, random)

@@ -8,7 +8,7 @@ Request = tuple[str, Mapping[str, Any]]  # a tool's name and its input
 Steps = Sequence[tuple[str, str]]  # each step's text and status
 
 
-class Client:
+class SimulatedClient:
     """Claude Code, from which the others differ."""
 
     source = "claude-code"
@@ -31,7 +31,7 @@ class Client:
         return "TodoWrite", {"todos": [{"content": text, "status": status} for text, status in steps]}
 
 
-class Codex(Client):
+class Codex(SimulatedClient):
     source = "codex"
     models = ("gpt-5.3-codex",)
     context_window = 272_000
@@ -55,7 +55,7 @@ class Codex(Client):
         return "update_plan", {"plan": [{"step": text, "status": status} for text, status in steps]}
 
 
-class GeminiCli(Client):
+class GeminiCli(SimulatedClient):
     source = "gemini-cli"
     models = ("gemini-2.5-pro",)
     context_window = None
@@ -76,7 +76,7 @@ class GeminiCli(Client):
         return "write_todos", {"todos": [{"description": text, "status": status} for text, status in steps]}
 
 
-class HomeMade(Client):
+class HomeMade(SimulatedClient):
     """Posts Observatory's own events, and runs a model that has no price."""
 
     source = "greenhouse-agent"

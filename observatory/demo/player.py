@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from itertools import chain
 
-from feed.clients.answering import Answer
+from feed.clients.answering import PromptAnswer
 from feed.domain import clock
 from feed.domain.batch import Batch
 from feed.domain.events import Event
@@ -55,7 +55,7 @@ class Player:
     async def _hold(self, part: Iterator[Cue], pause: Cue, actor: Actor, request: Event) -> None:
         """Does for a simulated agent what the waiting hook does for a real one."""
 
-        async def deliver(answer: Answer) -> bool:
+        async def deliver(answer: PromptAnswer) -> bool:
             if self._next[part] is not pause:
                 return False
             actor.answer, actor.at = answer, clock.now()

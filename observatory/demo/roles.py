@@ -6,7 +6,7 @@ from itertools import count, cycle
 from feed.domain import clock
 from feed.domain.events import Kind, Status
 from observatory.demo import scenes
-from observatory.demo.actor import Actor, Step
+from observatory.demo.actor import Actor, ScriptedCall
 from observatory.demo.projects import TASKS, Task
 
 Role = Callable[[Actor, Task], Iterator[None]]
@@ -51,7 +51,7 @@ def asks_permission(actor: Actor, task: Task) -> Iterator[None]:
             f"helm upgrade status ./deploy --kube-context prod-{region}\n"
             f"git tag -f {region}\ngit push --force origin {region}"
         )
-        step = Step(actor.client.shell(command), f"STATUS: deployed\nREVISION: {revision}", 8)
+        step = ScriptedCall(actor.client.shell(command), f"STATUS: deployed\nREVISION: {revision}", 8)
         if (yield from scenes.ask(actor, step, answered)):
             actor.say("That region is healthy. On to the next.")
         yield
@@ -65,7 +65,7 @@ def asks_questions(actor: Actor, task: Task) -> Iterator[None]:
     ]
     for question, answered in zip(cycle(questions), _rounds(actor, task)):
         asked = {"questions": [{"question": question, "options": [{"label": "Yes"}, {"label": "No"}]}]}
-        yield from scenes.ask(actor, Step(("AskUserQuestion", asked), "Yes"), answered)
+        yield from scenes.ask(actor, ScriptedCall(("AskUserQuestion", asked), "Yes"), answered)
         scenes.fix(actor, task)
         scenes.run_tests(actor, task, passing=True)
         yield
@@ -76,7 +76,9 @@ def plans_and_hits_errors(actor: Actor, task: Task) -> Iterator[None]:
     plan = f"# {task.prompt}\n\n1. Change `{task.symbol}` in `{task.path}`\n2. Run `{task.project.test}`"
     while True:
         if not (
-            yield from scenes.ask(actor, Step(("ExitPlanMode", {"plan": plan}), "Approved"), next(answers))
+            yield from scenes.ask(
+                actor, ScriptedCall(("ExitPlanMode", {"plan": plan}), "Approved"), next(answers)
+            )
         ):
             continue
         scenes.fix(actor, task)
@@ -94,7 +96,7 @@ def loops(actor: Actor, task: Task) -> Iterator[None]:
     actor.say("I need the local tile server for this.")
     error = "Error: listen EADDRINUSE: address already in use :::8600"
     while True:
-        actor.call(Step(actor.client.shell("npm run tile-server"), error, 2, Status.FAILURE))
+        actor.call(ScriptedCall(actor.client.shell("npm run tile-server"), error, 2, Status.FAILURE))
         actor.wait(20)
         yield
 
@@ -108,7 +110,7 @@ def shares_a_checkout(actor: Actor, task: Task) -> Iterator[None]:
     for limit in count(8, 8):
         scenes.edit(actor, "config/defaults.toml", f"{setting} = {limit}", f"{setting} = {limit + 8}")
         speed = f"scan/1GB  time: {actor.random.uniform(1.1, 1.9):.3f} s"
-        actor.call(Step(actor.client.shell("cargo bench scan"), speed, 20))
+        actor.call(ScriptedCall(actor.client.shell("cargo bench scan"), speed, 20))
         yield
 
 
@@ -170,7 +172,9 @@ def edits_after_tests(actor: Actor, task: Task) -> None:
 def is_refused_tests(actor: Actor, task: Task) -> None:
     scenes.investigate(actor, task)
     scenes.fix(actor, task)
-    actor.call(Step(actor.client.shell("docker compose up -d"), "Denied by a rule", 0.01, Status.DENIED))
+    actor.call(
+        ScriptedCall(actor.client.shell("docker compose up -d"), "Denied by a rule", 0.01, Status.DENIED)
+    )
     actor.say("I made the change, but may not start the services that the tests need.")
     actor.end_turn()
 

@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 
 from observatory.gateway import wire
-from observatory.gateway.increments import Call, CallAhead, CallDelta, CallEnd, CallStart, Delta, Increment
+from observatory.gateway.increments import (
+    CallAhead,
+    CallDelta,
+    CallEnd,
+    CallStart,
+    Delta,
+    Increment,
+    StreamedCall,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +27,7 @@ class Fragment:
 
 @dataclass(slots=True)
 class _Draft:
-    call: Call
+    call: StreamedCall
     index: int | str | None
     upstream_id: str
     complete: bool = False
@@ -99,7 +107,9 @@ class Assembler:
         return draft if rest_of_name else None
 
     def _open(self, fragment: Fragment, name: str) -> _Draft:
-        draft = _Draft(Call(self._choice, name=name, custom=fragment.custom), fragment.index, fragment.id)
+        draft = _Draft(
+            StreamedCall(self._choice, name=name, custom=fragment.custom), fragment.index, fragment.id
+        )
         self._drafts.append(draft)
         return draft
 

@@ -7,7 +7,15 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from observatory.gateway import wire
-from observatory.gateway.increments import Call, CallAhead, CallStart, Delta, Increment, Passed, whole_call
+from observatory.gateway.increments import (
+    CallAhead,
+    CallStart,
+    Delta,
+    Increment,
+    Passed,
+    StreamedCall,
+    whole_call,
+)
 
 OPEN, CLOSE = "<use_tool>", "</use_tool>"
 _TAG = r"[^\W\d][\w.-]*"
@@ -16,7 +24,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _QUOTES = {'"': "&quot;"}
 
 
-def render(call: Call) -> str:
+def render(call: StreamedCall) -> str:
     arguments = None if call.custom else wire.parse(call.arguments)
     if not isinstance(arguments, dict):
         arguments = {"input" if call.custom else "arguments": call.arguments}
@@ -30,7 +38,7 @@ def render(call: Call) -> str:
     return "\n".join([OPEN, *lines, CLOSE])
 
 
-def parse(block: str, choice: int, schemas: dict[str, wire.Json]) -> Call | None:
+def parse(block: str, choice: int, schemas: dict[str, wire.Json]) -> StreamedCall | None:
     """Reads a block's call. None unless it holds nothing but elements, of which one names a tool."""
     inside = block[len(OPEN) : -len(CLOSE)].rstrip()
     name, values, position = "", {}, 0
@@ -47,7 +55,7 @@ def parse(block: str, choice: int, schemas: dict[str, wire.Json]) -> Call | None
         return None
     properties = wire.as_object(schemas.get(name, {}).get("properties"))
     arguments = {key: _typed(text, wire.as_object(properties.get(key))) for key, text in values.items()}
-    return Call(choice, wire.new_id("call_"), name, wire.to_text(arguments), block=block)
+    return StreamedCall(choice, wire.new_id("call_"), name, wire.to_text(arguments), block=block)
 
 
 def _unescape(text: str) -> str:

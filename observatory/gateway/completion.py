@@ -11,7 +11,7 @@ from observatory.gateway.upstreams.base import Upstream
 @dataclass(frozen=True, slots=True)
 class Completion:
     text: str
-    calls: list[increments.Call]
+    calls: list[increments.StreamedCall]
     finish_reason: str  # stop, tool_calls, length or content_filter
     model: str
     tokens: Tokens | None
@@ -28,7 +28,7 @@ class Completion:
 async def stream_completion(upstream: Upstream, request: wire.Json) -> AsyncGenerator[str | Completion]:
     """Yields text as it arrives, then the `Completion`. Closing the generator cancels the upstream."""
     text, reason, model = "", "", wire.as_string(request.get("model"))
-    calls: list[increments.Call] = []
+    calls: list[increments.StreamedCall] = []
     fields: wire.Json = {}
     tokens = None
     async with upstream.open(increments.Api.CHAT, {**request, "stream": True}, {}) as reply:
@@ -46,7 +46,7 @@ async def stream_completion(upstream: Upstream, request: wire.Json) -> AsyncGene
                         reason = increment.reason
                     case increments.Envelope():
                         model = wire.as_string(increment.fields.get("model")) or model
-                    case increments.Usage():
+                    case increments.ReportedUsage():
                         tokens = increment.tokens
     fields = {name: value for name, value in fields.items() if value}
     yield Completion(text, calls, increments.finish_reason(reason, bool(calls)), model, tokens, fields)

@@ -17,7 +17,7 @@ from observatory.gateway.recording.caller import Caller
 from observatory.gateway.recording.recorder import Recorder
 from observatory.gateway.responses.writer import ResponsesStream, whole_response
 from observatory.gateway.transcript import Transcript
-from observatory.gateway.upstreams.base import Reply, Upstream
+from observatory.gateway.upstreams.base import Upstream, UpstreamReply
 
 _SENDING_SECONDS = 0.002  # Daphne only queues what it is sent, and writes it on a later turn of the loop
 
@@ -75,7 +75,7 @@ class Exchange:
         return request
 
     async def _relay(
-        self, reply: Reply, deliver: Callable[[list[Increment]], Awaitable[None]]
+        self, reply: UpstreamReply, deliver: Callable[[list[Increment]], Awaitable[None]]
     ) -> list[Increment]:
         """Delivers what the policy lets through as it comes, and returns what ends the reply."""
         policy = Policy(self._flags, self._request, self._transcript)
@@ -94,7 +94,7 @@ class Exchange:
         self._transcript.sent(ending)
         return ending
 
-    async def _answer_streamed(self, reply: Reply) -> None:
+    async def _answer_streamed(self, reply: UpstreamReply) -> None:
         headers = [*sse.HEADERS, *reply.headers]
         await self._send({"type": "http.response.start", "status": 200, "headers": headers})
         stream = self._stream = (ChatStream if self._api is Api.CHAT else ResponsesStream)(self._request)
@@ -113,7 +113,7 @@ class Exchange:
         self._conclude()
         await self._send({"type": "http.response.body", "body": body})
 
-    async def _answer_whole(self, reply: Reply) -> None:
+    async def _answer_whole(self, reply: UpstreamReply) -> None:
         increments: list[Increment] = []
 
         async def collect(more: list[Increment]) -> None:

@@ -24,7 +24,7 @@ def chat_keys(custom: bool) -> tuple[str, str]:
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class StreamedCall:
     choice: int
     id: str = ""
     name: str = ""
@@ -74,7 +74,7 @@ class CallAhead:
 
 @dataclass(frozen=True, slots=True)
 class CallStart:
-    call: Call
+    call: StreamedCall
     fields: Json = field(default_factory=dict)
 
 
@@ -82,14 +82,14 @@ class CallStart:
 class CallDelta:
     """More of a call. One with only `fields` may follow the call's end."""
 
-    call: Call
+    call: StreamedCall
     arguments: str
     fields: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class CallEnd:
-    call: Call
+    call: StreamedCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +111,7 @@ _CHAT_USAGE_NAMES = {theirs: ours for ours, theirs in _USAGE_NAMES.items()}
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
+class ReportedUsage:
     fields: Json  # with the names of either format
 
     def to_chat(self) -> Json:
@@ -137,10 +137,10 @@ class Usage:
         return Tokens(max(sent - cache_read - cache_write, 0), cache_read, cache_write, output)
 
 
-Increment = Envelope | Delta | Passed | CallAhead | CallStart | CallDelta | CallEnd | Finish | Usage
+Increment = Envelope | Delta | Passed | CallAhead | CallStart | CallDelta | CallEnd | Finish | ReportedUsage
 
 
-def whole_call(call: Call) -> list[Increment]:
+def whole_call(call: StreamedCall) -> list[Increment]:
     return [CallStart(call, dict(call.fields)), CallDelta(call, call.arguments), CallEnd(call)]
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from observatory.gateway import blocks, wire
 from observatory.gateway.config import OBSIDIAN_XML, Flags
 from observatory.gateway.increments import (
-    Call,
     CallAhead,
     CallDelta,
     CallEnd,
@@ -15,6 +14,7 @@ from observatory.gateway.increments import (
     Finish,
     Increment,
     Passed,
+    StreamedCall,
     finish_reason,
     whole_call,
 )
@@ -26,9 +26,9 @@ FIRST_LISTENS_MS = 300
 
 @dataclass(slots=True)
 class _Choice:
-    forwarded: list[Call] = field(default_factory=list)
+    forwarded: list[StreamedCall] = field(default_factory=list)
     signatures: set[tuple[str, str]] = field(default_factory=set)
-    open_call: Call | None = None
+    open_call: StreamedCall | None = None
     held: list[Delta | Passed] = field(default_factory=list)  # a tail, unless another call follows
     blocks: int = 0
     stop_at: float | None = None
@@ -123,7 +123,7 @@ class Policy:
             return []
         return [*self._admit(choice, start.call), start]
 
-    def _end(self, choice: _Choice, call: Call, now: float) -> list[Increment]:
+    def _end(self, choice: _Choice, call: StreamedCall, now: float) -> list[Increment]:
         choice.open_call = None
         increments: list[Increment] = [CallEnd(call)]
         if choice.stop_at is None:
@@ -144,7 +144,7 @@ class Policy:
             increments.append(Delta(call.choice, delimiter + (call.block or blocks.render(call))))
         return increments
 
-    def _admit(self, choice: _Choice, call: Call) -> list[Increment]:
+    def _admit(self, choice: _Choice, call: StreamedCall) -> list[Increment]:
         choice.forwarded.append(call)
         between: list[Increment] = [*choice.held]
         choice.held = []
@@ -153,7 +153,7 @@ class Policy:
     def _is_full(self, choice: _Choice) -> bool:
         return 0 < self._limit <= len(choice.forwarded)
 
-    def _objection(self, choice: _Choice, call: Call) -> str:
+    def _objection(self, choice: _Choice, call: StreamedCall) -> str:
         if self._flags.tool_block_dedup and _signature(call) in choice.signatures:
             return "a repeat of an earlier call"
         if not self._is_full(choice):
@@ -163,9 +163,9 @@ class Policy:
             "only the first call is forwarded" if self._flags.first_only else f"over the cap of {self._limit}"
         )
 
-    def _drop(self, call: Call, why: str) -> None:
+    def _drop(self, call: StreamedCall, why: str) -> None:
         self._transcript.dropped[call] = why
 
 
-def _signature(call: Call) -> tuple[str, str]:
+def _signature(call: StreamedCall) -> tuple[str, str]:
     return call.name, wire.canonical(call.arguments)

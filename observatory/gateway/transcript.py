@@ -9,7 +9,6 @@ from observatory.gateway import wire
 from observatory.gateway.errors import GatewayError
 from observatory.gateway.increments import (
     Api,
-    Call,
     CallEnd,
     CallStart,
     Delta,
@@ -17,7 +16,8 @@ from observatory.gateway.increments import (
     Finish,
     Increment,
     Passed,
-    Usage,
+    ReportedUsage,
+    StreamedCall,
 )
 
 
@@ -27,7 +27,7 @@ class Segment:
 
     at: int
     choice: int
-    call: Call | None = None
+    call: StreamedCall | None = None
     pieces: list[str] = field(default_factory=list)
 
 
@@ -39,10 +39,10 @@ class Transcript:
     response_id: str = ""  # for a later request's `previous_response_id`
     tokens: Tokens | None = None
     segments: list[Segment] = field(default_factory=list)  # all that the model said, forwarded or not
-    dropped: dict[Call, str] = field(default_factory=dict)  # and why
+    dropped: dict[StreamedCall, str] = field(default_factory=dict)  # and why
     truncated: bool = False
     calls_built_in: bool = False  # a built-in tool that the client runs, such as `tool_search`
-    forwarded: list[Call] = field(default_factory=list)
+    forwarded: list[StreamedCall] = field(default_factory=list)
     content: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # as sent
     reasons: dict[int, str] = field(default_factory=dict)
     error: GatewayError | None = None
@@ -66,7 +66,7 @@ class Transcript:
                 self.model = wire.as_string(increment.fields.get("model")) or self.model
                 if increment.api is Api.RESPONSES:
                     self.response_id = self.response_id or wire.as_string(increment.fields.get("id"))
-            case Usage():
+            case ReportedUsage():
                 self.tokens = increment.tokens
 
     def sent(self, increments: list[Increment]) -> None:

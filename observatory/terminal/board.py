@@ -9,9 +9,9 @@ from feed.domain import clock
 from feed.domain.state import State
 from feed.rendering import board, wording
 from feed.rendering.api_json import session_json
-from feed.rendering.board import Row
+from feed.rendering.board import BoardRow
 from feed.store.read import lookups
-from feed.store.read.board import Group
+from feed.store.read.board import BoardGroup
 from feed.store.write import writer
 from feed.store.write.queue import StoreUnavailable, writes
 from observatory.terminal import output
@@ -38,7 +38,7 @@ def print_text() -> None:
     left_out = whole["left_out"]
     for group in groups:
         rows = group["rows"]
-        shown = rows[:_MOST_FINISHED] if group["name"] == Group.FINISHED else rows
+        shown = rows[:_MOST_FINISHED] if group["name"] == BoardGroup.FINISHED else rows
         left_out += len(rows) - len(shown)
         console.print(f"{group['heading']} ({len(rows)})", style="bold")
         for row in shown:
@@ -57,7 +57,7 @@ def _apply_the_clock() -> None:
             writes.submit(writer.sweep).result()
 
 
-def _summary(row: Row) -> Text:
+def _summary(row: BoardRow) -> Text:
     session = row.line.session
     stalled = "stalled" if session.state == State.STALLED else ""
     facts = [session.project, stalled, *(mark.text for mark in row.marks), row.line.chain, session.person]

@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from feed.clients.otlp import langgraph
-from feed.clients.otlp.signals import Span
+from feed.clients.otlp.signals import OtlpSpan
 from feed.domain import clock
 from feed.domain.events import Kind
 from feed.store.write import writer
@@ -131,4 +131,4 @@ def test_a_graph_is_not_finished_between_its_steps():
     ],
 )
 def test_an_interrupts_question_is_read_from_its_exception(error, question):
-    assert langgraph.question(Span("a", "b", "", "node", 1, 2, True, error, {}, {})) == question
+    assert langgraph.question(OtlpSpan("a", "b", "", "node", 1, 2, True, error, {}, {})) == question

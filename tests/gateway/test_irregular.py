@@ -11,7 +11,7 @@ from observatory.gateway import blocks
 from observatory.gateway.chat.reader import ChatReader
 from observatory.gateway.chat.writer import ChatStream, whole_completion
 from observatory.gateway.config import OBSIDIAN_XML, Flags
-from observatory.gateway.increments import Call, Usage
+from observatory.gateway.increments import ReportedUsage, StreamedCall
 from observatory.gateway.policy import Policy
 from observatory.gateway.sse import EventParser
 from observatory.gateway.transcript import Transcript
@@ -208,7 +208,7 @@ def test_reasoning_that_is_counted_apart_joins_the_output():
         "total_tokens": 45,
         "completion_tokens_details": details,
     }
-    assert Usage(usage).tokens.output == 35
+    assert ReportedUsage(usage).tokens.output == 35
 
 
 words = st.text(st.sampled_from('ab é世🎉<>&"\\}{\n'), max_size=12)
@@ -249,7 +249,10 @@ def test_splitting_a_stream_anywhere_changes_nothing(text, inputs, labels, cap, 
 
 @given(st.lists(st.tuples(words, arguments), max_size=3), words, st.data())
 def test_written_blocks_are_found_wherever_the_text_is_split(turns, tail, data):
-    text = "".join(before + blocks.render(Call(0, "", "f", json.dumps(one))) for before, one in turns) + tail
+    text = (
+        "".join(before + blocks.render(StreamedCall(0, "", "f", json.dumps(one))) for before, one in turns)
+        + tail
+    )
     events = [chunk({"content": part}) for part in split(data, text)]
     choice = relay(split(data, encode(*events, DONE)), output_mode=OBSIDIAN_XML)
     assert (made(choice), choice.content or "") == ([("f", one) for _, one in turns], text)
@@ -257,7 +260,7 @@ def test_written_blocks_are_found_wherever_the_text_is_split(turns, tail, data):
 
 def test_a_block_escapes_its_values_and_writes_objects_as_json():
     written = blocks.render(
-        Call(0, "", "a<b", json.dumps({"q": "</use_tool> & é", "deep": {"on": True}, "a b": None}))
+        StreamedCall(0, "", "a<b", json.dumps({"q": "</use_tool> & é", "deep": {"on": True}, "a b": None}))
     )
     assert written.splitlines()[1:-1] == [
         "  <name>a&lt;b</name>",

@@ -16,7 +16,7 @@ from feed.clients import call_facts, registry
 from feed.domain.batch import Batch
 from feed.domain.events import Channel, Event, Kind
 from feed.ingest.files import pool
-from feed.ingest.files.backlog import Backlog
+from feed.ingest.files.backlog import BatchQueue
 from feed.ingest.files.importing import Import
 from feed.ingest.files.pool import WORTH_A_PROCESS, ReadingPool
 from feed.ingest.storing import StoreSink
@@ -78,7 +78,7 @@ def test_the_tailer_has_a_worker_until_the_history_is_read(history):
 
 
 def test_an_import_gets_its_batches_from_the_worker_and_prepared_once_that_is_ahead(history):
-    reading, backlog = Import([history]), Backlog(StoreSink().preparation())
+    reading, backlog = Import([history]), BatchQueue(StoreSink().preparation())
     with closing(ReadingPool()) as worker:
         worker.expect(reading.bytes_total)
         asyncio.run(reading.read(worker, backlog))

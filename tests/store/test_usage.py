@@ -93,13 +93,13 @@ def test_a_call_counts_once_by_its_best_evidence():
     writer.record([start(0, "c1"), start(1, "open", "Read")])
     writer.record([end(2, "c1", Status.UNKNOWN)])
     writer.record([end(2, "c1", Status.FAILURE, duration_ms=40, channel=Channel.LOG)])
-    assert usage.by_tool(MARCH) == [usage.ToolUse("Bash", calls=1, failures=1, p50_ms=40, p95_ms=40)]
+    assert usage.by_tool(MARCH) == [usage.ToolStatistics("Bash", calls=1, failures=1, p50_ms=40, p95_ms=40)]
     assert ToolBucket.objects.filter(span=1).count() == 1
 
 
 def test_a_call_without_a_duration_counts_but_has_no_percentile():
     writer.record([end(0, "c1", tool_name="Bash")])
-    assert usage.by_tool(MARCH) == [usage.ToolUse("Bash", 1, 0, None, None)]
+    assert usage.by_tool(MARCH) == [usage.ToolStatistics("Bash", 1, 0, None, None)]
 
 
 @pytest.mark.parametrize("change", [writer.remove, writer.rebuild])

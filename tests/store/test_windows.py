@@ -6,7 +6,7 @@ from feed.domain.events import Kind
 from feed.store import sql
 from feed.store.models import Session
 from feed.store.read import entries, updates, windows
-from feed.store.read.entries import Chain, Place, Spawn, Subagent, Text, place_of
+from feed.store.read.entries import Chain, LanePlace, Spawn, Subagent, Text, place_of
 from feed.store.write import writer
 from tests.events import call, end, event, prompt, start
 
@@ -107,7 +107,7 @@ def test_paging_in_either_direction_meets_every_entry_once(seed):
     while lane.floor:
         lane = windows.earlier(session.pk, "", lane.floor)
         backwards = lane.entries + backwards
-    lane = windows.later(session.pk, "", Place(0, ""))
+    lane = windows.later(session.pk, "", LanePlace(0, ""))
     forwards = lane.entries
     while lane.ceiling:
         lane = windows.later(session.pk, "", lane.ceiling)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from feed.clients import answering
-from feed.clients.answering import Answer, Answering, HookCall, Question
+from feed.clients.answering import Answering, HookCall, PromptAnswer, PromptQuestion
 from feed.clients.base import BadRecord, Record, mapping, records, string
 
 _ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
@@ -19,11 +19,11 @@ def _asks_person(call: HookCall, log: Iterable[bytes]) -> bool:
     return call.environ.get(_ATTENDED) == "1" and call.payload.get("permission_mode") != "dontAsk"
 
 
-def _questions(tool_name: str, tool_input: Record) -> list[Question]:
+def _questions(tool_name: str, tool_input: Record) -> list[PromptQuestion]:
     if tool_name != "AskUserQuestion":
         return []
     return [
-        Question(
+        PromptQuestion(
             text=string(asked, "question"),
             options=[(string(one, "label"), string(one, "description")) for one in records(asked, "options")],
             takes_several=asked.get("multiSelect") is True,
@@ -32,7 +32,7 @@ def _questions(tool_name: str, tool_input: Record) -> list[Question]:
     ]
 
 
-def _decision(payload: Record, answer: Answer) -> Record:
+def _decision(payload: Record, answer: PromptAnswer) -> Record:
     tool_name, tool_input = string(payload, "tool_name"), mapping(payload, "tool_input")
     if answer.allows and (questions := _questions(tool_name, tool_input)):
         if answer.choices.keys() != {question.text for question in questions}:

@@ -6,14 +6,14 @@ from feed.clients.base import Record, integer, required, string
 from feed.clients.claude_code import telemetry_logs
 from feed.clients.claude_code.results import SPAWNING_TOOLS
 from feed.clients.claude_code.source import SOURCE
-from feed.clients.otlp.signals import Span, first_string, flag
+from feed.clients.otlp.signals import OtlpSpan, first_string, flag
 from feed.clients.report import Report
 from feed.domain.events import Channel, Event, Kind, Status
 
 _PREFIX = "claude_code."
 
 
-def read(span: Span) -> list[Event] | None:
+def read(span: OtlpSpan) -> list[Event] | None:
     if not span.name.startswith(_PREFIX):
         return None
     reader = _READERS.get(span.name.removeprefix(_PREFIX))
@@ -30,11 +30,11 @@ def read(span: Span) -> list[Event] | None:
     return report.events
 
 
-def _interaction(report: Report, span: Span) -> None:
+def _interaction(report: Report, span: OtlpSpan) -> None:
     report.add(Kind.TURN_END)
 
 
-def _request(report: Report, span: Span) -> None:
+def _request(report: Report, span: OtlpSpan) -> None:
     attributes = span.attributes
     response_id = first_string(attributes, "request_id", "gen_ai.response.id")
     if response_id and any(tokens := telemetry_logs.tokens(attributes)):
@@ -45,11 +45,11 @@ def _request(report: Report, span: Span) -> None:
         report.add(Kind.SPAWN, id=span.parent_id)
 
 
-def _call(span: Span) -> Record:
+def _call(span: OtlpSpan) -> Record:
     return {"id": string(span.attributes, "tool_use_id"), "tool_name": string(span.attributes, "tool_name")}
 
 
-def _tool(report: Report, span: Span) -> None:
+def _tool(report: Report, span: OtlpSpan) -> None:
     if (call := _call(span))["id"]:
         report.add(Kind.CALL_START, at=span.started_at, input=_input(span.attributes), **call)
 
@@ -62,12 +62,12 @@ def _input(attributes: Record) -> Record | None:
     return {"file_path": path} if path and attributes.get("tool_name") == "Read" else None
 
 
-def _approval(report: Report, span: Span) -> None:
+def _approval(report: Report, span: OtlpSpan) -> None:
     if (call := _call(span))["id"] and span.attributes.get("decision") == "reject":
         report.add(Kind.CALL_END, status=Status.DENIED, **call)
 
 
-def _execution(report: Report, span: Span) -> None:
+def _execution(report: Report, span: OtlpSpan) -> None:
     if not (call := _call(span))["id"]:
         return
     failed = span.failed or flag(span.attributes, "success") is False
@@ -83,7 +83,7 @@ def _execution(report: Report, span: Span) -> None:
         report.add(Kind.SPAWN, id=span.span_id, spawned_by=call["id"], agent_id="")
 
 
-_READERS: dict[str, Callable[[Report, Span], None]] = {
+_READERS: dict[str, Callable[[Report, OtlpSpan], None]] = {
     "interaction": _interaction,
     "llm_request": _request,
     "tool": _tool,

@@ -60,15 +60,15 @@ def _after_tool(report: Report, payload: Record) -> None:
         report.add(Kind.AGENT, agent_id=agent_id, spawned_by=call_id, background=True)
 
 
-def _result(tool_name: str, response: object) -> results.Result:
+def _result(tool_name: str, response: object) -> results.CodexResult:
     if tool_name == _SHELL:  # the bare output, with no exit code
-        return results.Result(Status.UNKNOWN, content_text(response))
+        return results.CodexResult(Status.UNKNOWN, content_text(response))
     if isinstance(response, dict) and isinstance(response.get("content"), list):
         return results.mcp_result(response)
     if tool_name == "apply_patch":
         return results.read(tool_name, response)
     # Any other tool fires this hook only when it has worked.
-    return results.Result(Status.SUCCESS, content_text(response))
+    return results.CodexResult(Status.SUCCESS, content_text(response))
 
 
 def _subagent_start(report: Report, payload: Record) -> None:

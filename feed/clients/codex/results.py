@@ -9,7 +9,7 @@ from feed.clients.report import tokens_with_cached
 from feed.domain.events import Status, Tokens
 
 
-class Result(NamedTuple):
+class CodexResult(NamedTuple):
     status: Status
     output: str
     duration_ms: int | None = None
@@ -61,7 +61,7 @@ _JSON_TOOLS = frozenset(
 )
 
 
-def read(tool_name: str, output: Any) -> Result:
+def read(tool_name: str, output: Any) -> CodexResult:
     text = _text(output)
     if header := _HEADER.match(text):
         return _framed(header[0], text[header.end() :])
@@ -70,24 +70,24 @@ def read(tool_name: str, output: Any) -> Result:
             duration_ms = _milliseconds(metadata.get("duration_seconds"))
             return exited(metadata["exit_code"], string(parsed, "output"), duration_ms)
         if tool_name in _JSON_TOOLS:
-            return Result(Status.SUCCESS, text)
+            return CodexResult(Status.SUCCESS, text)
     if tool_name == "view_image" and text.startswith("[image]"):
-        return Result(Status.SUCCESS, text)
+        return CodexResult(Status.SUCCESS, text)
     status = next((status for status, wording in _WORDINGS.items() if wording.match(text)), Status.UNKNOWN)
-    return Result(status, text)
+    return CodexResult(status, text)
 
 
-def exited(code: Any, output: str, duration_ms: int | None) -> Result:
-    return Result(**call_results.exited(code, output)._asdict(), duration_ms=duration_ms)
+def exited(code: Any, output: str, duration_ms: int | None) -> CodexResult:
+    return CodexResult(**call_results.exited(code, output)._asdict(), duration_ms=duration_ms)
 
 
-def mcp_result(result: Record) -> Result:
+def mcp_result(result: Record) -> CodexResult:
     failed = result.get("isError") is True or result.get("is_error") is True
     text = content_text(records(result, "content") or result.get("structuredContent"))
-    return Result(Status.FAILURE if failed else Status.SUCCESS, text)
+    return CodexResult(Status.FAILURE if failed else Status.SUCCESS, text)
 
 
-def spawned_agent(tool_name: str, result: Result) -> str:
+def spawned_agent(tool_name: str, result: CodexResult) -> str:
     """Finds the thread that a call started, where its output names one."""
     return string(parse_object(result.output), "agent_id") if tool_name == "spawn_agent" else ""
 
@@ -107,14 +107,14 @@ def _text(output: Any) -> str:
     return "\n".join(whole_lines + blocks[-1:])
 
 
-def _framed(header: str, output: str) -> Result:
+def _framed(header: str, output: str) -> CodexResult:
     if running := _PROCESS.search(header):
-        return Result(Status.UNKNOWN, output, process=running[1])
+        return CodexResult(Status.UNKNOWN, output, process=running[1])
     seconds = _WALL_TIME.search(header)
     duration_ms = _milliseconds(float(seconds[1])) if seconds else None
     if code := _EXIT_CODE.search(header):
         return exited(int(code[1]), output, duration_ms)
-    return Result(_SCRIPT_ENDINGS.get(header.partition("\n")[0], Status.UNKNOWN), output, duration_ms)
+    return CodexResult(_SCRIPT_ENDINGS.get(header.partition("\n")[0], Status.UNKNOWN), output, duration_ms)
 
 
 def _milliseconds(seconds: Any) -> int | None:

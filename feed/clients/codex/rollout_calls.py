@@ -2,7 +2,7 @@
 
 from feed.clients.base import Record, integer, mapping, records, required, string, tool_input
 from feed.clients.codex import results
-from feed.clients.codex.results import Result
+from feed.clients.codex.results import CodexResult
 from feed.clients.codex.thread import Thread
 from feed.clients.formats import forget, remember
 from feed.domain.clock import MILLISECOND, SECOND
@@ -38,7 +38,7 @@ def tool_search_output(thread: Thread, answer: Record) -> list[Event]:
         return []
     thread.open_calls = forget(thread.open_calls, call_id)
     names = "\n".join(string(tool, "name") for tool in records(answer, "tools"))
-    return [end_of(thread, call_id, Result(stated_status(answer), names))]
+    return [end_of(thread, call_id, CodexResult(stated_status(answer), names))]
 
 
 def web_search_call(thread: Thread, call: Record) -> list[Event]:
@@ -74,7 +74,7 @@ def call_output(thread: Thread, answer: Record) -> list[Event]:
     return [end]
 
 
-def _poll_output(thread: Thread, call_id: str, process: str, result: Result) -> list[Event]:
+def _poll_output(thread: Thread, call_id: str, process: str, result: CodexResult) -> list[Event]:
     """Reads a poll's result. In older rollouts only a poll sees how a long command ended."""
     if result.process:
         return [end_of(thread, call_id, result._replace(status=Status.SUCCESS))]
@@ -87,7 +87,7 @@ def _poll_output(thread: Thread, call_id: str, process: str, result: Result) -> 
     return events
 
 
-def end_of(thread: Thread, call_id: str, result: Result) -> Event:
+def end_of(thread: Thread, call_id: str, result: CodexResult) -> Event:
     return thread.event(
         Kind.CALL_END,
         id=call_id,

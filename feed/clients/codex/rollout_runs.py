@@ -14,7 +14,7 @@ from feed.clients.base import (
     tool_input,
 )
 from feed.clients.codex import results
-from feed.clients.codex.results import Result
+from feed.clients.codex.results import CodexResult
 from feed.clients.codex.rollout_calls import end_of, spawned, stated_status
 from feed.clients.codex.thread import Thread
 from feed.clients.formats import forget
@@ -29,7 +29,7 @@ def _duration_ms(item: Record) -> int | None:
     return count(span, "secs") * 1000 + round(count(span, "nanos") / 1e6) if span else None
 
 
-Ran = tuple[str, Record, Result]  # a tool's name, its input and what came of it
+Ran = tuple[str, Record, CodexResult]  # a tool's name, its input and what came of it
 
 
 def _command(item: Record) -> Ran:
@@ -42,36 +42,36 @@ def _command(item: Record) -> Ran:
 
 def _patch(item: Record) -> Ran:
     output = string(item, "stdout") + string(item, "stderr")
-    return "apply_patch", {"changes": mapping(item, "changes")}, Result(stated_status(item), output)
+    return "apply_patch", {"changes": mapping(item, "changes")}, CodexResult(stated_status(item), output)
 
 
 def _dynamic_tool(item: Record) -> Ran:
     output = content_text(item.get("content_items")) or string(item, "error")
     status = Status.FAILURE if item.get("success") is False else stated_status(item)
     arguments = tool_input(item.get("arguments")) or {}
-    return string(item, "tool"), arguments, Result(status, output, _duration_ms(item))
+    return string(item, "tool"), arguments, CodexResult(status, output, _duration_ms(item))
 
 
 def _mcp_tool(item: Record) -> Ran:
     call, answer = mapping(item, "invocation") or item, mapping(item, "result")
     if error := string(answer, "Err") or string(mapping(item, "error"), "message"):
-        result = Result(Status.FAILURE, error)
+        result = CodexResult(Status.FAILURE, error)
     elif answer:
         result = results.mcp_result(mapping(answer, "Ok") or answer)
     else:
-        result = Result(stated_status(item), "")
+        result = CodexResult(stated_status(item), "")
     name = f"mcp__{string(call, 'server')}__{string(call, 'tool')}"
     return name, tool_input(call.get("arguments")) or {}, result._replace(duration_ms=_duration_ms(item))
 
 
 def _image_view(item: Record) -> Ran:
-    return "view_image", {"path": item.get("path")}, Result(Status.SUCCESS, "[image]")
+    return "view_image", {"path": item.get("path")}, CodexResult(Status.SUCCESS, "[image]")
 
 
 def _web_search(item: Record) -> Ran:
     found = json_text(item["results"]) if item.get("results") else ""
     action = mapping(item, "action") or {"query": item.get("query")}
-    return "web_search", action, Result(Status.SUCCESS, found)
+    return "web_search", action, CodexResult(Status.SUCCESS, found)
 
 
 # An item's type, or that of the event which older versions wrote in its place.
@@ -109,7 +109,7 @@ def finished(thread: Thread, item: Record, started_at: object = None) -> list[Ev
     return [thread.event(Kind.CALL_START, at=at, id=call_id, tool_name=name, input=arguments), end]
 
 
-def _began(thread: Thread, name: str, result: Result, stated: int | None) -> int | None:
+def _began(thread: Thread, name: str, result: CodexResult, stated: int | None) -> int | None:
     """Finds when a call began, if the item tells. Codex starts its clock after a quick command ends."""
     if name == _COMMAND and not result.duration_ms:
         return None

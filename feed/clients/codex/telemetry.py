@@ -6,7 +6,7 @@ from feed.clients.base import Record, count, integer, required, string, timestam
 from feed.clients.codex import results
 from feed.clients.codex.source import SOURCE
 from feed.clients.codex.tools import SHELLS
-from feed.clients.otlp.signals import Log, Span, flag
+from feed.clients.otlp.signals import Log, OtlpSpan, flag
 from feed.clients.report import Report, tokens_with_cached
 from feed.domain.events import Channel, Event, Kind, Status
 
@@ -22,7 +22,7 @@ _SERVICES = (
 )
 
 
-def read_span(span: Span) -> list[Event] | None:
+def read_span(span: OtlpSpan) -> list[Event] | None:
     """Drops Codex's spans, which repeat its logs without naming the session."""
     return [] if string(span.resource, "service.name") in _SERVICES else None
 

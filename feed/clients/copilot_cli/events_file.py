@@ -21,7 +21,7 @@ from feed.clients.base import (
     timestamp,
     tool_input,
 )
-from feed.clients.call_results import Result
+from feed.clients.call_results import CallResult
 from feed.clients.copilot_cli import calls, usage
 from feed.clients.copilot_cli.source import SOURCE
 from feed.clients.formats import LogFile, LogFormat, State, forget, remember
@@ -111,7 +111,7 @@ def _call_end(report: Report, line: Record, state: State) -> None:
         text = content_text(mapping(data, "result").get("content"))
         result = calls.completion(call["tool_name"], text, mapping(data, "shellExecution").get("exitCode"))
     else:
-        result = Result(_ERRORS.get(string(error, "code"), Status.FAILURE), string(error, "message"))
+        result = CallResult(_ERRORS.get(string(error, "code"), Status.FAILURE), string(error, "message"))
     report.add(Kind.CALL_END, **call, **result._asdict())
     state["calls"] = forget(state.get("calls", {}), call["id"])
 

@@ -23,7 +23,7 @@ from feed.clients.base import (
     timestamp,
     tool_input,
 )
-from feed.clients.call_results import Result
+from feed.clients.call_results import CallResult
 from feed.clients.formats import LogFile, LogFormat, State
 from feed.clients.gemini_cli import content
 from feed.clients.gemini_cli.source import SOURCE
@@ -207,7 +207,7 @@ def _call(chat: _Chat, call: Record, place: int) -> list[Event]:
     return events
 
 
-def _result(tool_name: str, call: Record) -> Result:
+def _result(tool_name: str, call: Record) -> CallResult:
     parts = records(call, "result")
     response = mapping(mapping(parts[0], "functionResponse"), "response") if parts else {}
     text = content_text(response.get("error") or response.get("output")) or string(call, "resultDisplay")
@@ -218,7 +218,7 @@ def _result(tool_name: str, call: Record) -> Result:
             return content.refusal(text, Status.FAILURE)
         case "cancelled":
             return content.refusal(text, Status.INTERRUPTED)
-    return Result(Status.UNKNOWN, text)
+    return CallResult(Status.UNKNOWN, text)
 
 
 def _is_content(state: State, record: Record) -> bool:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from feed.clients.base import Record, string
-from feed.clients.call_results import Result
+from feed.clients.call_results import CallResult
 from feed.domain.edits import patch_fields
 from feed.domain.events import Status
 
@@ -37,18 +37,18 @@ def typed(prompt: str) -> str:
     return "" if _NOT_TYPED.match(prompt) else prompt
 
 
-def refusal(text: str, otherwise: Status) -> Result:
+def refusal(text: str, otherwise: Status) -> CallResult:
     """Reads the result of a call that ended in an error or was cancelled."""
     text = _unwrapped(text)
-    return Result(Status.DENIED if _DENIED.match(text) else otherwise, text)
+    return CallResult(Status.DENIED if _DENIED.match(text) else otherwise, text)
 
 
-def completion(tool_name: str, text: str) -> Result:
+def completion(tool_name: str, text: str) -> CallResult:
     """Reads the result of a call that the client calls a success, as it does a command that failed."""
     text = _unwrapped(text)
     if tool_name == SHELL:
         return _command(text)
-    return Result(Status.FAILURE if _SUBAGENT_GAVE_UP.match(text) else Status.SUCCESS, text)
+    return CallResult(Status.FAILURE if _SUBAGENT_GAVE_UP.match(text) else Status.SUCCESS, text)
 
 
 def applied_patch(display: Record) -> dict[str, Any]:
@@ -64,10 +64,10 @@ def _unwrapped(text: str) -> str:
     return text
 
 
-def _command(text: str) -> Result:
+def _command(text: str) -> CallResult:
     for wording, status in _SHELL_WORDINGS.items():
         if text.startswith(wording):
-            return Result(status, text)
+            return CallResult(status, text)
     footers = {}
     for name in _SHELL_FOOTERS:
         rest, _, line = text.rpartition("\n")
@@ -77,9 +77,9 @@ def _command(text: str) -> Result:
         text = text[header.end() :].removesuffix("\nError: (none)")
     # Without its framing, the output has been summarised or cut and no longer tells how the command ended.
     if not footers and not text.startswith("Output: "):
-        return Result(Status.UNKNOWN, text)
+        return CallResult(Status.UNKNOWN, text)
     output = "" if text == "Output: (empty)" else text.removeprefix("Output: ")
     for name in ("Exit Code", "Signal"):
         if footers.get(name, "0") not in ("0", "(none)"):
-            return Result(Status.FAILURE, output, f"{name.lower()} {footers[name]}")
-    return Result(Status.SUCCESS, output)
+            return CallResult(Status.FAILURE, output, f"{name.lower()} {footers[name]}")
+    return CallResult(Status.SUCCESS, output)

@@ -1,7 +1,7 @@
 """Gemini CLI's hook payloads. They have no call ids, so the store matches calls by tool and input."""
 
 from feed.clients.base import Record, content_text, mapping, required, string, timestamp, tool_input
-from feed.clients.call_results import Result
+from feed.clients.call_results import CallResult
 from feed.clients.gemini_cli import content
 from feed.clients.gemini_cli.source import SOURCE
 from feed.clients.hook_payloads import HookReader, by_event, marker
@@ -39,7 +39,7 @@ def _after_tool(report: Report, payload: Record) -> None:
     elif response:
         result = content.completion(call["tool_name"], text)
     else:
-        result = Result(Status.UNKNOWN, "")
+        result = CallResult(Status.UNKNOWN, "")
     patch = content.applied_patch(mapping(response, "returnDisplay"))
     report.add(Kind.CALL_END, **call, **result._asdict(), **patch)
 

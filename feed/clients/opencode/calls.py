@@ -1,7 +1,7 @@
 """Reads a part of the type `tool`, whose state changes as the call goes on."""
 
 from feed.clients.base import Record, mapping, required, string, timestamp
-from feed.clients.call_results import Result, exited
+from feed.clients.call_results import CallResult, exited
 from feed.clients.report import Report
 from feed.domain.edits import patch_fields
 from feed.domain.events import Kind, Status
@@ -43,15 +43,15 @@ def ends_turn(part: Record) -> bool:
     return error.startswith(_STOPPED_BY_PERSON) and _WITH_ADVICE not in error
 
 
-def _result(name: str, state: Record) -> Result:
+def _result(name: str, state: Record) -> CallResult:
     metadata, output, error = mapping(state, "metadata"), string(state, "output"), string(state, "error")
     if state["status"] == "error":
         if metadata.get("interrupted") is True or error.startswith(_CUT_SHORT):
-            return Result(Status.INTERRUPTED, error)
-        return Result(Status.DENIED if error.startswith(_REFUSED) else Status.FAILURE, error)
+            return CallResult(Status.INTERRUPTED, error)
+        return CallResult(Status.DENIED if error.startswith(_REFUSED) else Status.FAILURE, error)
     if name != "bash":
-        return Result(Status.FAILURE if name == "invalid" else Status.SUCCESS, output)
+        return CallResult(Status.FAILURE if name == "invalid" else Status.SUCCESS, output)
     # OpenCode calls each command completed, even one that was killed by a person or at its timeout.
     if "exit" in metadata and type(metadata["exit"]) is not int:
-        return Result(Status.INTERRUPTED if _ABORTED_COMMAND in output[-200:] else Status.FAILURE, output)
+        return CallResult(Status.INTERRUPTED if _ABORTED_COMMAND in output[-200:] else Status.FAILURE, output)
     return exited(metadata.get("exit"), output)

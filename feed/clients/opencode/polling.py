@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from sqlite3 import Connection, Row
 from typing import Any
 
-from feed.clients.formats import Change, State, forget
+from feed.clients.formats import PolledRecord, State, forget
 
 TABLES = frozenset({"session", "message", "part"})
 
@@ -44,10 +44,10 @@ _PARTS = "SELECT id, time_created, CAST(data AS BLOB) AS data FROM part WHERE me
 _SESSIONS = "SELECT id, parent_id, directory, title, time_created, time_updated FROM session"
 
 
-def changes(database: Connection, cursor: State) -> Iterator[Change]:
+def changes(database: Connection, cursor: State) -> Iterator[PolledRecord]:
     """Yields what is happening now before history."""
     cursor = {**cursor} if cursor else _start(database)
-    yield Change({**cursor})
+    yield PolledRecord({**cursor})
     for message_id, stamp in cursor["open"].items():
         now = database.execute(f"SELECT {_STAMP} FROM message WHERE id = ?", (message_id,)).fetchone()
         if now is None or now[0] != stamp:
@@ -78,20 +78,20 @@ def _newest_row(database: Connection, cursor: State) -> int:
     return row["rowid"] if row else 0
 
 
-def _titles(database: Connection, cursor: State) -> Iterator[Change]:
+def _titles(database: Connection, cursor: State) -> Iterator[PolledRecord]:
     """Yields the sessions that have changed, since a title may do so with no message."""
     since = f"{_SESSIONS} WHERE time_updated > ? AND parent_id IS NULL ORDER BY time_updated"
     for row in database.execute(since, (cursor["titled_at"],)):
         cursor["titled_at"] = row["time_updated"]
-        yield Change({**cursor}, {"session": dict(row)})
+        yield PolledRecord({**cursor}, {"session": dict(row)})
 
 
-def _message(database: Connection, cursor: State, message_id: str) -> Change:
+def _message(database: Connection, cursor: State, message_id: str) -> PolledRecord:
     """Reads a message, and notes in the cursor whether it is still open."""
     cursor["open"] = forget(cursor["open"], message_id)
     message = database.execute(_MESSAGE, (message_id,)).fetchone()
     if message is None or not (sessions := _ancestry(database, message["session_id"])):
-        return Change({**cursor})
+        return PolledRecord({**cursor})
     # A client that was killed leaves its answer incomplete for good.
     if not (message["is_complete"] or message["is_followed"]):
         cursor["open"][message_id] = message["stamp"]
@@ -102,7 +102,7 @@ def _message(database: Connection, cursor: State, message_id: str) -> Change:
         "message": dict(message),
         "parts": parts,
     }
-    return Change({**cursor}, record, sum(len(row["data"]) for row in (message, *parts)))
+    return PolledRecord({**cursor}, record, sum(len(row["data"]) for row in (message, *parts)))
 
 
 def _ancestry(database: Connection, session_id: str) -> list[Row]:

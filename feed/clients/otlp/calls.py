@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from feed.clients.otlp.operations import SOURCE, Operation, Role, ToolRequest
-from feed.clients.otlp.signals import Span
+from feed.clients.otlp.signals import OtlpSpan
 from feed.clients.report import Report
 from feed.clients.unmarked_results import status_of
 from feed.domain.clock import MILLISECOND
@@ -13,12 +13,12 @@ from feed.domain.events import Channel, Event, Kind, Status
 _SHORTEST_ID = 9
 
 
-def start(report: Report, span: Span, operation: Operation) -> None:
+def start(report: Report, span: OtlpSpan, operation: Operation) -> None:
     call_id, name = _identity(span, operation)
     report.add(Kind.CALL_START, at=span.started_at, id=call_id, tool_name=name, input=operation.input)
 
 
-def end(report: Report, span: Span, operation: Operation) -> None:
+def end(report: Report, span: OtlpSpan, operation: Operation) -> None:
     started_at, ended_at = span.times()
     call_id, name = _identity(span, operation)
     failed = span.failed or operation.failed or "error.type" in span.attributes
@@ -33,12 +33,12 @@ def end(report: Report, span: Span, operation: Operation) -> None:
     )
 
 
-def _identity(span: Span, operation: Operation) -> tuple[str, str]:
+def _identity(span: OtlpSpan, operation: Operation) -> tuple[str, str]:
     call_id = operation.call_id if len(operation.call_id) >= _SHORTEST_ID else span.span_id
     return call_id, operation.tool_name or span.name
 
 
-def from_messages(report: Report, span: Span, operation: Operation) -> None:
+def from_messages(report: Report, span: OtlpSpan, operation: Operation) -> None:
     """Ends the calls whose results went to the model, and starts those that it asked for."""
     for request, result in operation.results:
         if _is_unique(request):
@@ -56,7 +56,7 @@ def from_messages(report: Report, span: Span, operation: Operation) -> None:
         report.add(Kind.CALL_START, id=request.id, tool_name=request.name, input=request.input)
 
 
-def join_traces(report: Report, span: Span, operation: Operation) -> None:
+def join_traces(report: Report, span: OtlpSpan, operation: Operation) -> None:
     """Joins the trace that asks for a call with the one that has its result, for requests with no parent."""
     for request in requests_of(operation):
         report.add(Kind.SESSION_ALIAS, id=_session_name(request))
@@ -79,7 +79,7 @@ def _is_unique(request: ToolRequest) -> bool:
     return len(request.id) >= _SHORTEST_ID and f"{request.name}:" not in request.id
 
 
-def missing_ids(operations: Sequence[tuple[Span, Operation]]) -> dict[tuple[str, str], str]:
+def missing_ids(operations: Sequence[tuple[OtlpSpan, Operation]]) -> dict[tuple[str, str], str]:
     """Finds call ids for the tool spans that have none, in the model spans beside them."""
     unclaimed: dict[str, dict[str, ToolRequest]] = {}
     for span, operation in operations:

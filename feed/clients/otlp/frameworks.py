@@ -7,7 +7,7 @@ from feed.clients.base import BadRecord, string
 from feed.clients.otlp import calls, genai, langgraph, openinference, vercel
 from feed.clients.otlp.message_events import INFERENCE_EVENT
 from feed.clients.otlp.operations import SOURCE, Operation, Role
-from feed.clients.otlp.signals import Log, Span, first_string
+from feed.clients.otlp.signals import Log, OtlpSpan, first_string
 from feed.clients.report import Report, usage_id
 from feed.domain.events import Channel, Event, Kind
 
@@ -17,7 +17,7 @@ _CONVERSATION = ("session.id", "gen_ai.conversation.id", "ai.telemetry.metadata.
 class SpanReader:
     """Reads the spans of one request, each with what the others say of it."""
 
-    def __init__(self, spans: Sequence[Span]) -> None:
+    def __init__(self, spans: Sequence[OtlpSpan]) -> None:
         known = list(_operations(spans))
         self._operations = {_key(span): operation for span, operation in known}
         self._call_ids = calls.missing_ids(known)
@@ -28,7 +28,7 @@ class SpanReader:
             if operation.role is Role.MODEL and operation.tokens
         }
 
-    def read(self, span: Span) -> list[Event]:
+    def read(self, span: OtlpSpan) -> list[Event]:
         operation = self._operations.get(_key(span)) or _operation(span)
         if operation is None:
             return _outer_span(span)
@@ -53,41 +53,41 @@ def read_log(log: Log, at: int) -> list[Event]:
     """Reads a model span's messages from a log record of their own."""
     if log.name != INFERENCE_EVENT or not log.trace_id or not log.span_id:
         return []
-    span = Span(log.trace_id, log.span_id, "", log.name, at, at, False, "", log.attributes, log.resource)
+    span = OtlpSpan(log.trace_id, log.span_id, "", log.name, at, at, False, "", log.attributes, log.resource)
     report = _report(span)
     if operation := genai.operation(log.attributes):
         _add_exchange(report, span, operation)
     return report.events
 
 
-def _key(span: Span) -> tuple[str, str]:
+def _key(span: OtlpSpan) -> tuple[str, str]:
     return span.trace_id, span.span_id
 
 
-def _operations(spans: Sequence[Span]) -> Iterator[tuple[Span, Operation]]:
+def _operations(spans: Sequence[OtlpSpan]) -> Iterator[tuple[OtlpSpan, Operation]]:
     for span in spans:
         with suppress(BadRecord):  # it is reported when that span is read
             if operation := _operation(span):
                 yield span, operation
 
 
-def _operation(span: Span) -> Operation | None:
+def _operation(span: OtlpSpan) -> Operation | None:
     attributes = span.attributes
     found = openinference.operation(attributes) or vercel.operation(attributes) or genai.operation(attributes)
     return langgraph.refined(found, attributes) if found else None
 
 
-def _outer_span(span: Span) -> list[Event]:
+def _outer_span(span: OtlpSpan) -> list[Event]:
     """Reads an application's own span, which may name the conversation of the spans inside it."""
     names_it = string(span.attributes, "gen_ai.conversation.id")
     return _report(span).events if names_it and span.trace_id and span.span_id else []
 
 
-def _conversation(span: Span) -> str:
+def _conversation(span: OtlpSpan) -> str:
     return first_string(span.attributes, *_CONVERSATION) or first_string(span.resource, *_CONVERSATION)
 
 
-def _report(span: Span) -> Report:
+def _report(span: OtlpSpan) -> Report:
     if not span.trace_id or not span.span_id:
         raise BadRecord(f"{'spanId' if span.trace_id else 'traceId'} must be a hex id that is not all zeros")
     started_at, ended_at = span.times()
@@ -101,7 +101,7 @@ def _report(span: Span) -> Report:
     return report
 
 
-def _add_pause(report: Report, span: Span, operation: Operation, question: str) -> None:
+def _add_pause(report: Report, span: OtlpSpan, operation: Operation, question: str) -> None:
     """Reports a run that stops to ask a person, and goes on in a later trace."""
     # The root span ends next, which would end the wait. Its marker has this id, and the earlier time counts.
     report.add(Kind.TURN_END, id=span.trace_id, at=span.times()[0] - 1)
@@ -110,7 +110,7 @@ def _add_pause(report: Report, span: Span, operation: Operation, question: str) 
     report.add(Kind.PERMISSION, id=span.span_id, tool_name=operation.tool_name, text=question)
 
 
-def _add_exchange(report: Report, span: Span, operation: Operation) -> None:
+def _add_exchange(report: Report, span: OtlpSpan, operation: Operation) -> None:
     # The trace is the id, since an agent's span, its model's spans and their retries repeat the same words.
     if operation.prompt.strip():
         report.add(Kind.PROMPT, id=span.trace_id, text=operation.prompt, at=span.started_at)
@@ -126,7 +126,7 @@ def _add_exchange(report: Report, span: Span, operation: Operation) -> None:
             calls.join_traces(report, span, operation)
 
 
-def _add_ending(report: Report, span: Span, operation: Operation) -> None:
+def _add_ending(report: Report, span: OtlpSpan, operation: Operation) -> None:
     if operation.role is Role.CHAIN and span.parent_id:
         return
     is_whole_run = operation.role is Role.AGENT or not span.parent_id

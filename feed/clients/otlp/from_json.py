@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from feed.clients.base import BadRecord, Record, as_record, mapping, records, string, timestamp
-from feed.clients.otlp.signals import Log, Span
+from feed.clients.otlp.signals import Log, OtlpSpan
 from feed.domain import decoding
 
 _HEX = re.compile("[0-9a-f]+")
@@ -14,10 +14,10 @@ _ERROR_CODES = (2, "STATUS_CODE_ERROR")
 _DEEPEST_VALUE = 32
 
 
-def spans(body: bytes) -> Iterator[Span]:
+def spans(body: bytes) -> Iterator[OtlpSpan]:
     for resource, span in _walk(body, "resourceSpans", "scopeSpans", "spans"):
         status = mapping(span, "status")
-        yield Span(
+        yield OtlpSpan(
             trace_id=_hex(span, "traceId"),
             span_id=_hex(span, "spanId"),
             parent_id=_hex(span, "parentSpanId"),

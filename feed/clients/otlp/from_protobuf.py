@@ -11,17 +11,17 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from feed.clients.base import BadRecord, Record, string, timestamp
-from feed.clients.otlp.signals import Log, Span
+from feed.clients.otlp.signals import Log, OtlpSpan
 
 _Request = TypeVar("_Request", bound=Message)
 
 
-def spans(body: bytes) -> Iterator[Span]:
+def spans(body: bytes) -> Iterator[OtlpSpan]:
     for group in _parse(ExportTraceServiceRequest, body).resource_spans:
         resource = _attributes(group.resource.attributes)
         for scope in group.scope_spans:
             for span in scope.spans:
-                yield Span(
+                yield OtlpSpan(
                     trace_id=_hex(span.trace_id),
                     span_id=_hex(span.span_id),
                     parent_id=_hex(span.parent_span_id),

@@ -2,9 +2,9 @@
 
 from feed.clients.base import Record, content_text, json_text, records, string, tool_input
 from feed.clients.otlp.operations import (
-    Message,
     Operation,
     Role,
+    SpanMessage,
     ToolRequest,
     ToolResult,
     first_count,
@@ -91,13 +91,13 @@ def _tokens(attributes: Record) -> Tokens | None:
     )
 
 
-def _message(message: Record) -> Message:
+def _message(message: Record) -> SpanMessage:
     parts = records(message, "parts")
     texts = [_part_text(part) for part in parts] or [content_text(message.get("content"))]
     requests = tuple(_request(part) for part in parts if part.get("type") == "tool_call")
     results = tuple(_result(part) for part in parts if part.get("type") == "tool_call_response")
     text = "\n".join(filter(None, texts))
-    return Message(string(message, "role"), text, bool(requests or results), requests, results)
+    return SpanMessage(string(message, "role"), text, bool(requests or results), requests, results)
 
 
 def _request(part: Record) -> ToolRequest:

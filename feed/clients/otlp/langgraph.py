@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from feed.clients.base import Record, content_text, mapping, parse_object, string
 from feed.clients.otlp.operations import Operation, Role
-from feed.clients.otlp.signals import Span
+from feed.clients.otlp.signals import OtlpSpan
 
 # `interrupt()` raises, and the span has only the exception's text.
 _INTERRUPT = re.compile(
@@ -15,7 +15,7 @@ _INTERRUPT = re.compile(
 _LONGEST_INTERRUPT = 4_000
 
 
-def question(span: Span) -> str | None:
+def question(span: OtlpSpan) -> str | None:
     """Returns what `interrupt()` asked, if it stopped this span."""
     found = _INTERRUPT.match(span.error[:_LONGEST_INTERRUPT].partition("\n")[0])
     if not found:

@@ -6,9 +6,9 @@ from typing import Any
 
 from feed.clients.base import Record, content_text, parse_object, string, tool_input
 from feed.clients.otlp.operations import (
-    Message,
     Operation,
     Role,
+    SpanMessage,
     first_count,
     joined,
     new_prompt,
@@ -55,7 +55,7 @@ def _model(attributes: Record) -> Operation:
     )
 
 
-def _messages(attributes: Record, direction: str) -> list[Message]:
+def _messages(attributes: Record, direction: str) -> list[SpanMessage]:
     numbered: defaultdict[int, dict[str, Any]] = defaultdict(dict)
     for name, value in attributes.items():
         if (field := _MESSAGE_FIELD.fullmatch(name)) and field[1] == direction:
@@ -63,11 +63,11 @@ def _messages(attributes: Record, direction: str) -> list[Message]:
     return [_message(numbered[number]) for number in sorted(numbered)]
 
 
-def _message(fields: Record) -> Message:
+def _message(fields: Record) -> SpanMessage:
     kinds = {
         name: name.removesuffix("text") + "type" for name in fields if name.endswith("message_content.text")
     }
     parts = [string(fields, name) for name, kind in kinds.items() if fields.get(kind) != "reasoning"]
     text = string(fields, "content") or "\n".join(parts)
     has_calls = any(name.startswith(("tool_call", "function_call")) for name in fields)
-    return Message(string(fields, "role"), "" if text == "__REDACTED__" else text, has_calls)
+    return SpanMessage(string(fields, "role"), "" if text == "__REDACTED__" else text, has_calls)

@@ -29,7 +29,7 @@ class ToolResult(NamedTuple):
     status: Status | None = None  # where the message states one
 
 
-class Message(NamedTuple):
+class SpanMessage(NamedTuple):
     role: str
     text: str
     has_calls: bool = False  # or their results
@@ -41,7 +41,7 @@ class Operation(NamedTuple):
     role: Role
     prompt: str = ""
     results: tuple[tuple[ToolRequest, ToolResult], ...] = ()  # that the model is given for the first time
-    answer: Message | None = None
+    answer: SpanMessage | None = None
     concluded: bool = False  # the model says that it stopped of its own accord
 
     model: str = ""
@@ -55,7 +55,7 @@ class Operation(NamedTuple):
     failed: bool = False  # though its span has no error
 
 
-def new_prompt(messages: list[Message]) -> str:
+def new_prompt(messages: list[SpanMessage]) -> str:
     """Finds the prompt that nothing has followed yet, since every request repeats the conversation."""
     last = next(
         (message for message in reversed(messages) if message.role not in ("system", "developer")), None
@@ -63,7 +63,7 @@ def new_prompt(messages: list[Message]) -> str:
     return last.text if last and last.role == "user" and not last.has_calls else ""
 
 
-def new_results(messages: list[Message]) -> tuple[tuple[ToolRequest, ToolResult], ...]:
+def new_results(messages: list[SpanMessage]) -> tuple[tuple[ToolRequest, ToolResult], ...]:
     """Lists the results after the model's last message, each with its call."""
     requests = {request.id: request for message in messages for request in message.requests}
     unanswered = takewhile(lambda message: message.role != "assistant", reversed(messages))
@@ -77,12 +77,12 @@ def listed_records(value: Any) -> list[Record]:
     return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
-def joined(messages: list[Message]) -> Message | None:
+def joined(messages: list[SpanMessage]) -> SpanMessage | None:
     """Joins a response that came in several parts."""
     if not messages:
         return None
     text = "\n".join(message.text for message in messages if message.text)
-    return Message("assistant", text, any(message.has_calls for message in messages))
+    return SpanMessage("assistant", text, any(message.has_calls for message in messages))
 
 
 def first_count(attributes: Record, *names: str) -> int:

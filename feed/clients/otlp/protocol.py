@@ -10,11 +10,11 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 from feed.clients import registry
 from feed.clients.base import BadRecord
 from feed.clients.otlp import frameworks, from_json, from_protobuf, message_events
-from feed.clients.otlp.signals import Log, Span
+from feed.clients.otlp.signals import Log, OtlpSpan
 from feed.domain.events import Event
 
 Signal = Literal["traces", "logs", "metrics"]
-_Item = TypeVar("_Item", Span, Log)
+_Item = TypeVar("_Item", OtlpSpan, Log)
 _TELEMETRY = [client.telemetry for client in registry.CLIENTS if client.telemetry]
 
 
@@ -69,11 +69,11 @@ def _collect(items: Iterable[_Item], read_one: Callable[[_Item], list[Event]]) -
         try:
             events += read_one(item)
         except BadRecord as error:
-            faults.append(f"{'span' if isinstance(item, Span) else 'log record'} {place}: {error}")
+            faults.append(f"{'span' if isinstance(item, OtlpSpan) else 'log record'} {place}: {error}")
     return Export(events, len(faults), faults[0] if faults else "")
 
 
-def _read_span(span: Span, reader: frameworks.SpanReader) -> list[Event]:
+def _read_span(span: OtlpSpan, reader: frameworks.SpanReader) -> list[Event]:
     if claimed := [events for client in _TELEMETRY if (events := client.span(span)) is not None]:
         return max(claimed, key=len)
     return reader.read(span)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from feed.clients.base import BadRecord, Record, string
 
 
-class Span(NamedTuple):
+class OtlpSpan(NamedTuple):
     trace_id: str  # ids are lower-case hex
     span_id: str
     parent_id: str

@@ -11,9 +11,9 @@ from feed.clients.base import (
     tool_input,
 )
 from feed.clients.otlp.operations import (
-    Message,
     Operation,
     Role,
+    SpanMessage,
     ToolRequest,
     ToolResult,
     first_count,
@@ -62,7 +62,7 @@ def _model(attributes: Record) -> Operation:
         Role.MODEL,
         prompt=new_prompt(messages),
         results=new_results(messages),
-        answer=Message("assistant", text, bool(requests), requests),
+        answer=SpanMessage("assistant", text, bool(requests), requests),
         concluded=string(attributes, "ai.response.finishReason") == "stop",
         model=first_string(attributes, "ai.response.model", "ai.model.id"),
         response_id=string(attributes, "ai.response.id"),
@@ -75,13 +75,13 @@ def _model(attributes: Record) -> Operation:
     )
 
 
-def _message(message: Record) -> Message:
+def _message(message: Record) -> SpanMessage:
     parts = records(message, "content")
     spoken = [_part_text(part) for part in parts if part.get("type") in _SPOKEN_PARTS]
     requests = tuple(_request(part) for part in parts if part.get("type") == "tool-call")
     results = tuple(_result(part) for part in parts if part.get("type") == "tool-result")
     text = string(message, "content") or "\n".join(spoken)
-    return Message(string(message, "role"), text, bool(requests or results), requests, results)
+    return SpanMessage(string(message, "role"), text, bool(requests or results), requests, results)
 
 
 def _part_text(part: Record) -> str:

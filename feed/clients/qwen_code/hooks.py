@@ -21,7 +21,7 @@ from feed.clients.hook_payloads import (
     session_start,
 )
 from feed.clients.qwen_code import results
-from feed.clients.qwen_code.results import Ending
+from feed.clients.qwen_code.results import CallEnding
 from feed.clients.qwen_code.source import SOURCE
 from feed.clients.report import Report
 from feed.domain.events import Channel, Kind
@@ -55,7 +55,7 @@ def _call_start(report: Report, payload: Record) -> None:
         report.add(Kind.CALL_RUN, id=call_id)
 
 
-def _add_end(report: Report, call: Record, ending: Ending) -> None:
+def _add_end(report: Report, call: Record, ending: CallEnding) -> None:
     if call_id := string(call, "tool_call_id"):
         fields = {"input": tool_input(call.get("tool_input")), "duration_ms": integer(call, "duration_ms")}
         results.add_end(report, call_id, string(call, "tool_name"), ending, **fields)
@@ -64,19 +64,19 @@ def _add_end(report: Report, call: Record, ending: Ending) -> None:
 def _call_success(report: Report, payload: Record) -> None:
     response = mapping(payload, "tool_response")
     text = content_text(response.get("llmContent"))
-    _add_end(report, payload, Ending("success", text, mapping(response, "returnDisplay")))
+    _add_end(report, payload, CallEnding("success", text, mapping(response, "returnDisplay")))
 
 
 def _call_failure(report: Report, payload: Record) -> None:
     status = "cancelled" if payload.get("is_interrupt") is True else "error"
-    _add_end(report, payload, Ending(status, string(payload, "error"), {}))
+    _add_end(report, payload, CallEnding(status, string(payload, "error"), {}))
 
 
 def _batch(report: Report, payload: Record) -> None:
     """Ends every call of a response. Those that were refused or invalid have no other hook."""
     for call in records(payload, "tool_calls"):
         response = mapping(call, "tool_response")
-        ending = Ending(
+        ending = CallEnding(
             status=string(call, "status"),
             text="".join(map(results.response_text, records(response, "response_parts"))),
             display=mapping(response, "result_display"),

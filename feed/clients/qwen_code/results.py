@@ -9,7 +9,7 @@ from feed.clients.report import Report
 from feed.domain.events import Kind, Status
 
 
-class Ending(NamedTuple):
+class CallEnding(NamedTuple):
     """How a call ended, which the transcript and each hook spell in their own way."""
 
     status: str  # "success", "error" or "cancelled"
@@ -24,7 +24,7 @@ def response_text(part: Record) -> str:
     return content_text(response.get("error") or response.get("output"))
 
 
-def status_of(ending: Ending) -> Status:
+def status_of(ending: CallEnding) -> Status:
     if ending.status == "cancelled":
         is_refused, otherwise = ending.execution == "not_started", Status.INTERRUPTED
     elif ending.status == "error":
@@ -34,7 +34,7 @@ def status_of(ending: Ending) -> Status:
     return Status.DENIED if is_refused else content.refusal(ending.text, otherwise).status
 
 
-def add_end(report: Report, call_id: str, tool_name: str, ending: Ending, **fields: Any) -> None:
+def add_end(report: Report, call_id: str, tool_name: str, ending: CallEnding, **fields: Any) -> None:
     status, output, note = status_of(ending), ending.text, ""
     if tool_name == content.SHELL:
         command = content.completion(tool_name, output)

@@ -112,7 +112,7 @@ def _tool_result(report: Report, line: Record) -> None:
         if not (response := mapping(part, "functionResponse")):
             continue
         unstated = "error" if mapping(response, "response").get("error") else "success"  # in a subagent
-        ending = results.Ending(
+        ending = results.CallEnding(
             status=string(result, "status") or unstated,
             text=results.response_text(part),
             display=mapping(result, "resultDisplay"),

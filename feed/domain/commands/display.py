@@ -15,7 +15,7 @@ _MOST_RISKY_STEPS = 3
 _OPERATOR_AT_END = re.compile(r"(?:&&|\|\||[|;&↵`]|\$\() *$")
 
 
-class Role(StrEnum):
+class PartRole(StrEnum):
     PLAIN = "plain"
     RISKY = "risky"
     JOINT = "joint"  # says how a risky step is reached, so a narrow line keeps it
@@ -23,13 +23,13 @@ class Role(StrEnum):
 
 class Part(NamedTuple):
     text: str
-    role: Role = Role.PLAIN
+    role: PartRole = PartRole.PLAIN
 
 
 def whole(command: str, risks: Sequence[Risk]) -> list[Part]:
     """Splits a command at its risky steps, and leaves nothing out."""
     pieces = split_at(command, ((risk.start, risk.end) for risk in risks))
-    return [Part(revealed(text), Role.RISKY if is_risky else Role.PLAIN) for text, is_risky in pieces]
+    return [Part(revealed(text), PartRole.RISKY if is_risky else PartRole.PLAIN) for text, is_risky in pieces]
 
 
 def on_one_line(command: str, risks: Sequence[Risk] = ()) -> list[Part]:
@@ -39,13 +39,13 @@ def on_one_line(command: str, risks: Sequence[Risk] = ()) -> list[Part]:
     kept = list(dict.fromkeys([*firsts, *risks]))[: max(_MOST_RISKY_STEPS, len(firsts))]
     parts = [piece for part in whole(command, kept) for piece in _flattened(part, bool(risks))]
     if left_out := len(set(risks)) - len(kept):
-        parts.append(Part(f" (and {left_out} more risky)", Role.JOINT))
+        parts.append(Part(f" (and {left_out} more risky)", PartRole.JOINT))
     return [part for part in parts if part.text]
 
 
 def _flattened(part: Part, has_risks: bool) -> Iterator[Part]:
     text = re.sub(r"\n\s*", " ↵ ", part.text)
-    if part.role is Role.RISKY or not has_risks:
+    if part.role is PartRole.RISKY or not has_risks:
         yield Part(_without_the_middle(text, _LONGEST), part.role)
     else:
         operator = _OPERATOR_AT_END.search(text, max(0, len(text) - _LONGEST_BESIDE_A_RISK))
@@ -53,9 +53,9 @@ def _flattened(part: Part, has_risks: bool) -> Iterator[Part]:
         # The last line break stays too, or a comment before it would seem to swallow the step.
         earlier, line_break, last = text[:end].rpartition(" ↵ ")
         yield Part(_without_the_middle(earlier, _LONGEST_BESIDE_A_RISK))
-        yield Part(line_break, Role.JOINT)
+        yield Part(line_break, PartRole.JOINT)
         yield Part(_without_the_middle(last, _LONGEST_BESIDE_A_RISK))
-        yield Part(text[end:], Role.JOINT)
+        yield Part(text[end:], PartRole.JOINT)
 
 
 def _without_the_middle(text: str, limit: int) -> str:

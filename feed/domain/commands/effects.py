@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from feed.domain import paths
 from feed.domain.commands import programs
-from feed.domain.commands.outcomes import Outcome, find_outcomes
+from feed.domain.commands.outcomes import CommandOutcome, find_outcomes
 from feed.domain.commands.risks import Risk, find_risks
-from feed.domain.commands.steps import Step, steps_of, with_fates, with_sources
+from feed.domain.commands.steps import ShellStep, steps_of, with_fates, with_sources
 from feed.domain.commands.test_results import find_run
-from feed.domain.commands.writes import Change, find_writes
+from feed.domain.commands.writes import ChangeLevel, find_writes
 from feed.domain.edits import FileEdit
 from feed.domain.events import Status
 from feed.domain.test_runs import TestRun
@@ -27,10 +27,10 @@ _WATCHES = re.compile(
 
 class Effects(NamedTuple):
     tests: TestRun | None = None
-    change: Change = Change.NOTHING
+    change: ChangeLevel = ChangeLevel.NOTHING
     edits_after_tests: bool = False  # as in `pytest && sed -i …`
     edits: tuple[FileEdit, ...] = ()  # with resolved paths. A command's are those that it names
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[CommandOutcome, ...] = ()
     risks: tuple[Risk, ...] = ()
     polls: bool = False  # it waits for something else to happen, so repeating it is no loop
     essence: str = ""  # the command without pauses, redirections and the filters that trim its output
@@ -58,12 +58,12 @@ def effects_of(
         return Effects(tests=tests)  # it may yet be refused
 
     writes = find_writes(steps, output, project)
-    change = max((write.change for write in writes), default=Change.NOTHING)
+    change = max((write.change for write in writes), default=ChangeLevel.NOTHING)
     after_tests = writes[tests.place + 1 :] if tests else []
     return Effects(
         tests=tests,
-        change=Change.NOTHING if tests and change is Change.POSSIBLY else change,
-        edits_after_tests=any(write.change is Change.CODE for write in after_tests),
+        change=ChangeLevel.NOTHING if tests and change is ChangeLevel.POSSIBLY else change,
+        edits_after_tests=any(write.change is ChangeLevel.CODE for write in after_tests),
         edits=tuple({edit.path: edit for write in writes for edit in write.edits}.values())[:_MOST_FILES],
         outcomes=tuple(find_outcomes(steps, output, project)),
         risks=tuple(find_risks(steps, output, project)),
@@ -72,14 +72,14 @@ def effects_of(
     )
 
 
-def _polls(steps: list[Step]) -> bool:
+def _polls(steps: list[ShellStep]) -> bool:
     others = [step for step in steps if not _WATCHES.match(step.text)]
     return len(others) < len(steps) and all(
         programs.only_looks(step.program, step.arguments) for step in others
     )
 
 
-def _essence(steps: list[Step]) -> str:
+def _essence(steps: list[ShellStep]) -> str:
     telling = (
         step
         for step, source in with_sources(steps)

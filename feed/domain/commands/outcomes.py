@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from feed.domain import paths
 from feed.domain.commands import git
-from feed.domain.commands.steps import Fate, Step
+from feed.domain.commands.steps import Fate, ShellStep
 from feed.domain.text import one_line
 
 _LONGEST_SUBJECT = 200
@@ -36,23 +36,23 @@ class OutcomeKind(StrEnum):
     PULL_REQUEST = "pull_request"
 
 
-class Outcome(NamedTuple):
+class CommandOutcome(NamedTuple):
     kind: OutcomeKind
     name: str = ""  # a pull request's address, or a commit's hash where the output shows it
     subject: str = ""  # of a commit
 
 
-def find_outcomes(steps: list[Step], output: str, project: str) -> list[Outcome]:
-    pushes = [Outcome(OutcomeKind.PUSH)] if _has_pushed(steps, output, project) else []
+def find_outcomes(steps: list[ShellStep], output: str, project: str) -> list[CommandOutcome]:
+    pushes = [CommandOutcome(OutcomeKind.PUSH)] if _has_pushed(steps, output, project) else []
     return _commits(steps, output, project) + pushes + _pull_requests(steps, output)
 
 
-def pull_requests_named(text: str) -> list[Outcome]:
+def pull_requests_named(text: str) -> list[CommandOutcome]:
     urls = dict.fromkeys(url for url in _PULL_REQUEST.findall(text) if "/api." not in url)
-    return [Outcome(OutcomeKind.PULL_REQUEST, url) for url in urls]
+    return [CommandOutcome(OutcomeKind.PULL_REQUEST, url) for url in urls]
 
 
-def _commits(steps: list[Step], output: str, project: str) -> list[Outcome]:
+def _commits(steps: list[ShellStep], output: str, project: str) -> list[CommandOutcome]:
     """Finds the commits of git's own steps. Scripts and test suites commit to repositories of their own."""
     makers = [step for step in _real_git_steps(steps, project) if step.git_command in _COMMITTING]
     if not makers:
@@ -75,12 +75,12 @@ def _commits(steps: list[Step], output: str, project: str) -> list[Outcome]:
     if len(kinds) != len(found):  # which step made which commit is not known
         kinds = [OutcomeKind.COMMIT] * len(found)
     return [
-        Outcome(kind, name, one_line(subject, _LONGEST_SUBJECT))
+        CommandOutcome(kind, name, one_line(subject, _LONGEST_SUBJECT))
         for kind, (name, subject) in zip(kinds, found[:_MOST_COMMITS], strict=False)
     ]
 
 
-def _has_pushed(steps: list[Step], output: str, project: str) -> bool:
+def _has_pushed(steps: list[ShellStep], output: str, project: str) -> bool:
     pushes = [
         step
         for step in _real_git_steps(steps, project)
@@ -97,7 +97,7 @@ def _has_pushed(steps: list[Step], output: str, project: str) -> bool:
     return (succeeded or tracks) and not _NOTHING_PUSHED.search(output)
 
 
-def _pull_requests(steps: list[Step], output: str) -> list[Outcome]:
+def _pull_requests(steps: list[ShellStep], output: str) -> list[CommandOutcome]:
     """Finds the pull requests that it opened, and not those that it only looked at."""
     openers = sum(map(_opens_pull_request, steps))
     if not openers or _OPEN_ALREADY.search(output):
@@ -105,14 +105,14 @@ def _pull_requests(steps: list[Step], output: str) -> list[Outcome]:
     return pull_requests_named(output)[-openers:]
 
 
-def _opens_pull_request(step: Step) -> bool:
+def _opens_pull_request(step: ShellStep) -> bool:
     if step.text.startswith("gh api "):
         posts = step.value_of("-X", "--method") != "GET" and step.has_option("fF", "--field", "--input")
         return posts and any(word.endswith("/pulls") for word in step.operands)
     return bool(_OPENS_PULL_REQUEST.match(step.text))
 
 
-def _real_git_steps(steps: list[Step], project: str) -> list[Step]:
+def _real_git_steps(steps: list[ShellStep], project: str) -> list[ShellStep]:
     """Leaves out other programs, dry runs and scratch repositories."""
     return [
         step
@@ -121,5 +121,5 @@ def _real_git_steps(steps: list[Step], project: str) -> list[Step]:
     ]
 
 
-def _subject(step: Step) -> str:
+def _subject(step: ShellStep) -> str:
     return git.message_of(step).strip().partition("\n")[0].strip()

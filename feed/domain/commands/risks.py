@@ -6,11 +6,11 @@ from enum import StrEnum
 
 from feed.domain import paths
 from feed.domain.commands import git, programs
-from feed.domain.commands.steps import Step, steps_of, with_sources
+from feed.domain.commands.steps import ShellStep, steps_of, with_sources
 from feed.domain.commands.writes import find_deletes, targets_of, writes_by_script
 
 
-class Reason(StrEnum):
+class RiskReason(StrEnum):
     FORCE_PUSH = "force push"
     HARD_RESET = "hard reset"
     CLEAN = "untracked files deleted"
@@ -25,24 +25,24 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Risk:
-    reason: Reason
+    reason: RiskReason
     start: int  # the step's place in the command line
     end: int
 
 
 # What git prints when the step has worked, and when it has not.
 _PROOFS = {
-    Reason.FORCE_PUSH: re.compile(r"\(forced update\)"),
-    Reason.HARD_RESET: re.compile(r"HEAD is now at "),
-    Reason.BRANCH_DELETE: re.compile(r"Deleted branch "),
-    Reason.STASH_DROP: re.compile(r"Dropped (?:refs/)?stash"),
-    Reason.DISCARD: re.compile(r"Updated [1-9]\d* paths? from "),
-    Reason.NO_VERIFY: git.COMMIT_LINE,
+    RiskReason.FORCE_PUSH: re.compile(r"\(forced update\)"),
+    RiskReason.HARD_RESET: re.compile(r"HEAD is now at "),
+    RiskReason.BRANCH_DELETE: re.compile(r"Deleted branch "),
+    RiskReason.STASH_DROP: re.compile(r"Dropped (?:refs/)?stash"),
+    RiskReason.DISCARD: re.compile(r"Updated [1-9]\d* paths? from "),
+    RiskReason.NO_VERIFY: git.COMMIT_LINE,
 }
 _REFUSALS = {
-    Reason.FORCE_PUSH: re.compile(r"error: failed to push"),
-    Reason.DISCARD: re.compile(r"error: pathspec |Updated 0 paths"),
-    Reason.BRANCH_DELETE: re.compile(r"error: (?:branch \S+ not found|[Cc]annot delete branch)"),
+    RiskReason.FORCE_PUSH: re.compile(r"error: failed to push"),
+    RiskReason.DISCARD: re.compile(r"error: pathspec |Updated 0 paths"),
+    RiskReason.BRANCH_DELETE: re.compile(r"error: (?:branch \S+ not found|[Cc]annot delete branch)"),
 }
 
 _DATABASE_CLIENTS = programs.names(
@@ -72,7 +72,7 @@ def risks_in(command: str, folder: str = "") -> list[Risk]:
     return find_risks(steps_of(command, folder), "", folder)
 
 
-def find_risks(steps: list[Step], output: str, project: str) -> list[Risk]:
+def find_risks(steps: list[ShellStep], output: str, project: str) -> list[Risk]:
     suspects = [
         (step, reason)
         for step, source in with_sources([step for step in steps if not _passes_on(step)])
@@ -88,48 +88,48 @@ def find_risks(steps: list[Step], output: str, project: str) -> list[Risk]:
     ]
 
 
-def _passes_on(step: Step) -> bool:
+def _passes_on(step: ShellStep) -> bool:
     """Tells whether a step in the middle of a pipe only unpacks or copies what goes through."""
     return step.then == "|" and step.program in ("gunzip", "gzip", "zcat", "xz", "base64", "tee", "tr")
 
 
-def _reason(step: Step, source: Step | None, project: str) -> Reason | None:
+def _reason(step: ShellStep, source: ShellStep | None, project: str) -> RiskReason | None:
     if step.program == "git":
         return None if paths.is_temporary(step.folder, project) else _git_reason(step)
     deleted = targets_of(step, source) if _is_recursive(step) else _deleted_by_script(step)
     if not all(paths.is_disposable(path, project) for path in deleted):
-        return Reason.RECURSIVE_DELETE
+        return RiskReason.RECURSIVE_DELETE
     if _drops_data(step, source):
-        return Reason.DROP
+        return RiskReason.DROP
     if source and source.program in _DOWNLOADERS and _runs_its_input(step):
-        return Reason.PIPED_DOWNLOAD
+        return RiskReason.PIPED_DOWNLOAD
     return None
 
 
-def _git_reason(step: Step) -> Reason | None:
+def _git_reason(step: ShellStep) -> RiskReason | None:
     if git.is_dry_run(step):
         return None
     match step.git_command:
         case "push" if step.has_option("f", "--force", "--force-with-lease", "--mirror"):
-            return Reason.FORCE_PUSH
+            return RiskReason.FORCE_PUSH
         case "push" if any(word.startswith("+") for word in step.operands):
-            return Reason.FORCE_PUSH
+            return RiskReason.FORCE_PUSH
         case "reset" if step.has_option("", "--hard"):
-            return Reason.HARD_RESET
+            return RiskReason.HARD_RESET
         case "clean" if step.has_option("f", "--force"):
-            return Reason.CLEAN
+            return RiskReason.CLEAN
         case "branch" if step.has_option("D") or (
             step.has_option("d", "--delete") and step.has_option("f", "--force")
         ):
-            return Reason.BRANCH_DELETE
+            return RiskReason.BRANCH_DELETE
         case "stash" if step.operands[1:2] in (["drop"], ["clear"]):
-            return Reason.STASH_DROP
+            return RiskReason.STASH_DROP
         case _ if git.skips_hooks(step):
-            return Reason.NO_VERIFY
-    return Reason.DISCARD if git.discards_changes(step) else None
+            return RiskReason.NO_VERIFY
+    return RiskReason.DISCARD if git.discards_changes(step) else None
 
 
-def _is_recursive(step: Step) -> bool:
+def _is_recursive(step: ShellStep) -> bool:
     if step.program == "find":
         return find_deletes(step) and "-empty" not in step.arguments
     if step.program in ("rmdir", "rd", "del"):
@@ -139,12 +139,12 @@ def _is_recursive(step: Step) -> bool:
     return step.program == "rimraf" or (step.program == "rm" and step.has_option("rR", "--recursive"))
 
 
-def _deleted_by_script(step: Step) -> list[str]:
+def _deleted_by_script(step: ShellStep) -> list[str]:
     """Lists the folders that an inline script deletes by name."""
     return [paths.resolve(path, step.folder) for path in _SCRIPT_DELETES.findall(step.inline_script)]
 
 
-def _drops_data(step: Step, source: Step | None) -> bool:
+def _drops_data(step: ShellStep, source: ShellStep | None) -> bool:
     if _EXECUTES_DROP.search(script := step.inline_script):
         return ":memory:" not in script and not writes_by_script(step)  # or it is only text for a file
     if step.program not in _DATABASE_CLIENTS and "dbshell" not in step.arguments:
@@ -155,7 +155,7 @@ def _drops_data(step: Step, source: Step | None) -> bool:
     return ":memory:" not in step.arguments and any(map(_DROP.search, texts))
 
 
-def _runs_its_input(step: Step) -> bool:
+def _runs_its_input(step: ShellStep) -> bool:
     if step.program in programs.SHELLS or step.program in ("iex", "invoke-expression", "eval", "source", "."):
         return True
     return bool(programs.INTERPRETER.fullmatch(step.program)) and step.arguments[:1] in ([], ["-"])

@@ -34,7 +34,7 @@ class Fate(Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class ShellStep:
     program: str  # its name, without a folder and in lower case
     path: str  # the program as it was typed
     arguments: list[str]  # for git, from the subcommand on
@@ -84,16 +84,16 @@ class Step:
         return next((value for option, value in pairs if option in options), "")
 
 
-def steps_of(command: str, folder: str) -> list[Step]:
+def steps_of(command: str, folder: str) -> list[ShellStep]:
     return list(_remembered(command, folder))
 
 
 @lru_cache(maxsize=32)  # a live call is read as it starts, and again as it ends
-def _remembered(command: str, folder: str) -> tuple[Step, ...]:
+def _remembered(command: str, folder: str) -> tuple[ShellStep, ...]:
     return tuple(_read(command, folder, {"(mktemp)": "/tmp/mktemp"}, _DEEPEST_SCRIPT))
 
 
-def _read(command: str, folder: str, variables: dict[str, str], depth: int) -> Iterator[Step]:
+def _read(command: str, folder: str, variables: dict[str, str], depth: int) -> Iterator[ShellStep]:
     folders: dict[tuple[int, ...], str] = {(): folder}
     for simple in lexer.split(command):
         scopes = (simple.scope[:length] for length in range(len(simple.scope), -1, -1))
@@ -116,7 +116,7 @@ def _read(command: str, folder: str, variables: dict[str, str], depth: int) -> I
             yield step
 
 
-def _step(simple: lexer.SimpleCommand, folder: str, variables: dict[str, str]) -> Step:
+def _step(simple: lexer.SimpleCommand, folder: str, variables: dict[str, str]) -> ShellStep:
     words = [_expanded(word, variables) for word in simple.words]
     first = 0
     for word in words:
@@ -132,7 +132,7 @@ def _step(simple: lexer.SimpleCommand, folder: str, variables: dict[str, str]) -
         if "-C" in arguments[: min(options, len(arguments) - 1)]:
             folder = paths.resolve(arguments[arguments.index("-C") + 1], folder)
         arguments = arguments[options:]
-    return Step(
+    return ShellStep(
         program=program,
         path=path,
         arguments=arguments,
@@ -160,7 +160,7 @@ def _expanded(word: str, variables: dict[str, str]) -> str:
     return value[: paths.LONGEST] + word[variable.end() :] if variable and value else word
 
 
-def _script(step: Step) -> str:
+def _script(step: ShellStep) -> str:
     """Finds what a shell is given to run, as in `bash -c`."""
     if step.program == "eval" and not any(word.startswith("$(") for word in step.arguments):
         return " ".join(step.arguments)
@@ -174,13 +174,13 @@ def _script(step: Step) -> str:
     return "" if step.operands else step.stdin
 
 
-def with_sources(steps: list[Step]) -> Iterator[tuple[Step, Step | None]]:
+def with_sources(steps: list[ShellStep]) -> Iterator[tuple[ShellStep, ShellStep | None]]:
     """Pairs each step with the one that is piped into it."""
     for before, step in zip([None, *steps], steps, strict=False):
         yield step, before if before and before.then == "|" else None
 
 
-def with_fates(steps: list[Step], status: Status, output: str) -> list[Step]:
+def with_fates(steps: list[ShellStep], status: Status, output: str) -> list[ShellStep]:
     """Works out from the line's one exit status, and its output, how each step fared."""
     fates = [Fate.RAN] * len(steps)
     chain = _last_chain(steps)
@@ -208,7 +208,7 @@ def with_fates(steps: list[Step], status: Status, output: str) -> list[Step]:
     ]
 
 
-def _echoed_fate(step: Step, text: str, printed: set[str]) -> Fate | None:
+def _echoed_fate(step: ShellStep, text: str, printed: set[str]) -> Fate | None:
     """Reads what the `echo` after a step tells of it, as in `a || echo no` and `a; echo "status $?"`."""
     if step.then == "||":
         return Fate.FAILED if text in printed else None
@@ -219,7 +219,7 @@ def _echoed_fate(step: Step, text: str, printed: set[str]) -> Fate | None:
     return Fate.SUCCEEDED if text.replace("$?", "0") in printed and not step.is_condition else None
 
 
-def _last_chain(steps: list[Step]) -> list[int]:
+def _last_chain(steps: list[ShellStep]) -> list[int]:
     """Finds the steps that must all succeed for the line to: those that `&&` joins to its end."""
     settings = [step for step in steps if step.program == "set" and "+o" not in step.arguments]
     joining = {"&&", ""}

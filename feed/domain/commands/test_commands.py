@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from feed.domain.commands import programs
-from feed.domain.commands.steps import Step
+from feed.domain.commands.steps import ShellStep
 from feed.domain.commands.summaries import GRADLE_TEST_TASK
 
 _TASK = r"(?:\S*:)?(?:(?:unit|integration|e2e|run)[-_]?)?tests?(?:[-_:](?!build|compile|setup|clean)\S+)?"
@@ -74,7 +74,7 @@ _OPTIONS_WITH_PATH = programs.names(
 )
 
 
-def is_test_command(step: Step, more: Sequence[str]) -> bool:
+def is_test_command(step: ShellStep, more: Sequence[str]) -> bool:
     """Tells a test command by name. `more` has the first words of the user's own, which may hold a `*`."""
     typed = " ".join([step.path, *step.arguments[:40]])[:1000] if more else ""
     if any(fnmatchcase(f"{text} ", f"{glob} *") for glob in more for text in (typed, step.text)):
@@ -91,17 +91,17 @@ def is_test_command(step: Step, more: Sequence[str]) -> bool:
     return False
 
 
-def runs_nothing(step: Step) -> bool:
+def runs_nothing(step: ShellStep) -> bool:
     """Tells whether it only lists or compiles tests."""
     return bool(_RUNS_NOTHING.search(step.text))
 
 
-def goes_on_after_a_failure(step: Step) -> bool:
+def goes_on_after_a_failure(step: ShellStep) -> bool:
     """Tells whether it runs several projects in turn, and may end as if none of them had failed."""
     return bool(_GOES_ON.match(step.text))
 
 
-def picked_tests(step: Step) -> list[str]:
+def picked_tests(step: ShellStep) -> list[str]:
     """Lists the tests, files or packages picked out. A top folder, as in `pytest tests/`, is the suite."""
     words = [] if step.program == "git" else [word[-200:] for word in step.arguments[:40]]
     starts_with_a_script = words and "." in words[0] and programs.runs_scripts(step.program)
@@ -119,12 +119,12 @@ def picked_tests(step: Step) -> list[str]:
     return picked
 
 
-def suite_name(step: Step) -> str:
+def suite_name(step: ShellStep) -> str:
     """Names the task, such as `test:e2e`, where it is one of several."""
     return next((word for word in step.operands[:3] if _SUITE_NAME.fullmatch(word[:200])), "")
 
 
-def _names_tests(step: Step, word: str) -> bool:
+def _names_tests(step: ShellStep, word: str) -> bool:
     if step.program in ("unittest", "manage.py") or "manage.py" in step.arguments[:1]:
         return bool(_PYTHON_MODULE.fullmatch(word)) and "discover" not in step.arguments[:2]
     if _NO_TEST_FILE.search(word):  # a report, or settings

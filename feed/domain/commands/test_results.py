@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from feed.domain.commands import git, programs
-from feed.domain.commands.steps import Fate, Step, with_sources
-from feed.domain.commands.summaries import Summary, says_none_ran, summaries_in
+from feed.domain.commands.steps import Fate, ShellStep, with_sources
+from feed.domain.commands.summaries import RunSummary, says_none_ran, summaries_in
 from feed.domain.commands.test_commands import (
     goes_on_after_a_failure,
     is_test_command,
@@ -15,7 +15,7 @@ from feed.domain.commands.test_commands import (
 )
 from feed.domain.commands.writes import edits_in_place, writes_by_script
 from feed.domain.events import Status
-from feed.domain.test_runs import Scope, TestResult, TestRun
+from feed.domain.test_runs import RunScope, TestResult, TestRun
 
 _LONGEST_SCOPE = 300
 _TRIMMED_LINES = 3  # clients drop the blank ones at each end of an output
@@ -50,7 +50,9 @@ _STARTS_TESTS = re.compile(r"subprocess|child_process|system\(|\.main\(")
 _SOME_LEFT_OUT = re.compile(r"\b[1-9]\d*+ (?:deselected|filtered out)|^Ran all test suites .", re.MULTILINE)
 
 
-def find_run(steps: list[Step], status: Status, output: str, more_commands: Sequence[str]) -> TestRun | None:
+def find_run(
+    steps: list[ShellStep], status: Status, output: str, more_commands: Sequence[str]
+) -> TestRun | None:
     named = [place for place, step in enumerate(steps) if is_test_command(step, more_commands)]
     stashed = git.while_stashed(steps)
     places = [place for place in named or _launchers(steps) if place not in stashed]
@@ -78,7 +80,7 @@ def find_run(steps: list[Step], status: Status, output: str, more_commands: Sequ
     return TestRun(result, _scope(runs, summaries, output), places[-1], failures)
 
 
-def _launchers(steps: list[Step]) -> list[int]:
+def _launchers(steps: list[ShellStep]) -> list[int]:
     """Finds the steps that a summary could come from: none if it may be an old one, printed again."""
     written = {path.rpartition("/")[2] for step in steps for path in step.outputs}
     places = []
@@ -94,7 +96,7 @@ def _launchers(steps: list[Step]) -> list[int]:
     return places
 
 
-def _launcher_failed(runs: list[Step], output: str) -> bool:
+def _launcher_failed(runs: list[ShellStep], output: str) -> bool:
     """Goes by its exit status, else by a build tool's failure, unless that names one of several tasks."""
     if runs[-1].program == "git" or runs[-1].fate is Fate.SUCCEEDED:
         return False
@@ -104,7 +106,7 @@ def _launcher_failed(runs: list[Step], output: str) -> bool:
     return bool(words) and (len(runs) == 1 or not _is_any_named(runs, words))
 
 
-def _is_part_missing(runs: list[Step], later: list[Step], output: str) -> bool:
+def _is_part_missing(runs: list[ShellStep], later: list[ShellStep], output: str) -> bool:
     """Tells whether a failure may be out of sight, where no exit status rules one out."""
     unproven = [run for run in runs if run.fate is not Fate.SUCCEEDED]
     if unproven and _INCOMPLETE.search(output):
@@ -115,7 +117,7 @@ def _is_part_missing(runs: list[Step], later: list[Step], output: str) -> bool:
     return any(_may_hide_a_failure(step, lines, ("head", "tail")) for step in later)
 
 
-def _may_print_a_log(step: Step) -> bool:
+def _may_print_a_log(step: ShellStep) -> bool:
     if _READS_A_FILE.search(script := step.inline_script):
         return not _STARTS_TESTS.search(script) and not writes_by_script(step)
     files = [word for word in step.operands if "." in word or "/" in word]
@@ -123,13 +125,13 @@ def _may_print_a_log(step: Step) -> bool:
     return programs.prints_stored_text(step.program, step.arguments) and not prints_source
 
 
-def _scope(runs: list[Step], summaries: list[Summary], output: str) -> Scope:
+def _scope(runs: list[ShellStep], summaries: list[RunSummary], output: str) -> RunScope:
     telling = [summary for summary in summaries if summary.failed] or summaries
     picks = [picked_tests(run) for run in runs]
     picked = " ".join(word for words in picks for word in words) if all(picks) else ""
     if not picked and len(runs) == 1 and _SOME_LEFT_OUT.search(output):
         picked = runs[0].text
-    return Scope(
+    return RunScope(
         runners=" ".join(sorted({summary.runner.name for summary in telling})),
         launcher=" ".join([runs[0].program, *runs[0].operands[:1]])[:_LONGEST_SCOPE],
         folder=runs[-1].folder,
@@ -138,7 +140,7 @@ def _scope(runs: list[Step], summaries: list[Summary], output: str) -> Scope:
     )
 
 
-def _result_without_summary(runs: list[Step], later: list[Step], output: str) -> TestResult:
+def _result_without_summary(runs: list[ShellStep], later: list[ShellStep], output: str) -> TestResult:
     if runs[-1].then == "|" and _CARGO_FINISHED.search(output) and not _CARGO_RAN_NONE.search(output):
         return TestResult.PASSED
     if says_none_ran(output) and "Compilation fail" not in output:  # of a module after one without tests
@@ -153,7 +155,7 @@ def _result_without_summary(runs: list[Step], later: list[Step], output: str) ->
 
 
 def _result_of_named(
-    runs: list[Step], later: list[Step], summaries: list[Summary], output: str
+    runs: list[ShellStep], later: list[ShellStep], summaries: list[RunSummary], output: str
 ) -> TestResult:
     unproven = [run for run in runs if run.fate is not Fate.SUCCEEDED]
     is_one_runner = len({run.program for run in runs}) == 1 and summaries[-1].runner.by_part
@@ -170,7 +172,7 @@ def _result_of_named(
     return stated
 
 
-def _build_failure(runs: list[Step], later: list[Step], output: str) -> TestResult | None:
+def _build_failure(runs: list[ShellStep], later: list[ShellStep], output: str) -> TestResult | None:
     """Reads what a build tool's failure says of the tests: nothing if it names a later task, such as lint."""
     if not (words := _failure_words(output)):
         return None
@@ -191,11 +193,11 @@ def _failure_words(output: str) -> set[str]:
     return set(_TASK_NAME.findall("\n".join(_BUILD_FAILED.findall(output))))
 
 
-def _is_any_named(tasks: list[Step], words: set[str]) -> bool:
+def _is_any_named(tasks: list[ShellStep], words: set[str]) -> bool:
     return any(task.operands[-1] in words for task in tasks if task.operands)
 
 
-def _stated(summaries: list[Summary], run_count: int, later: list[Step], output: str) -> TestResult:
+def _stated(summaries: list[RunSummary], run_count: int, later: list[ShellStep], output: str) -> TestResult:
     """Reads what the summaries say, which is all there is where a pipe hides the exit status."""
     if any(summary.failed for summary in summaries):
         return TestResult.FAILED
@@ -206,7 +208,7 @@ def _stated(summaries: list[Summary], run_count: int, later: list[Step], output:
     return TestResult.PASSED if passes >= run_count else TestResult.UNKNOWN
 
 
-def _may_hide_a_failure(step: Step, lines: int, cutters: Sequence[str] = ("head",)) -> bool:
+def _may_hide_a_failure(step: ShellStep, lines: int, cutters: Sequence[str] = ("head",)) -> bool:
     if step.program in cutters:
         limit = re.search(r"\d{1,9}", step.text)
         return lines >= (int(limit[0]) if limit else 10)

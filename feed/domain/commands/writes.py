@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from feed.domain import paths
 from feed.domain.commands import git, programs
-from feed.domain.commands.steps import Fate, Step, with_sources
+from feed.domain.commands.steps import Fate, ShellStep, with_sources
 from feed.domain.edits import FileEdit, added_text
 
 
-class Change(IntEnum):
+class ChangeLevel(IntEnum):
     """How much a call changed, from least to most."""
 
     NOTHING = 0
@@ -22,7 +22,7 @@ class Change(IntEnum):
 
 
 class Write(NamedTuple):
-    change: Change
+    change: ChangeLevel
     edits: tuple[FileEdit, ...] = ()  # of the files that the step names
 
 
@@ -63,7 +63,7 @@ _BRACES = re.compile(r"([^{}]*+)\{([^{},]*+,[^{}]*+)\}([^{}]*+)")
 _NO_ONE_FILE = re.compile(r"[*?{$]")
 
 
-def find_writes(steps: list[Step], output: str, project: str) -> list[Write]:
+def find_writes(steps: list[ShellStep], output: str, project: str) -> list[Write]:
     """Works out what each step wrote, in the order of the steps."""
     said = _Said(
         nothing_new=any(step.git_command in _MERGES for step in steps) and bool(_NOTHING_NEW.search(output)),
@@ -72,18 +72,20 @@ def find_writes(steps: list[Step], output: str, project: str) -> list[Write]:
     )
     stashed = git.while_stashed(steps)
     return [
-        Write(Change.POSSIBLY) if place in stashed or step.is_remote else _write(step, source, project, said)
+        Write(ChangeLevel.POSSIBLY)
+        if place in stashed or step.is_remote
+        else _write(step, source, project, said)
         for place, (step, source) in enumerate(with_sources(steps))
     ]
 
 
-def change_to(files: list[str], project: str) -> Change:
+def change_to(files: list[str], project: str) -> ChangeLevel:
     if any(paths.is_code(path, project) for path in files):
-        return Change.CODE
-    return Change.FILES if files else Change.NOTHING
+        return ChangeLevel.CODE
+    return ChangeLevel.FILES if files else ChangeLevel.NOTHING
 
 
-def targets_of(step: Step, source: Step | None) -> list[str]:
+def targets_of(step: ShellStep, source: ShellStep | None) -> list[str]:
     """Lists the paths or patterns that `rm` or `find` works on. `source` is piped into it."""
     if step.program == "find":
         root = next(iter(step.operands), ".")
@@ -95,7 +97,7 @@ def targets_of(step: Step, source: Step | None) -> list[str]:
     return [paths.resolve(path, step.folder) for target in targets for path in _without_braces(target)]
 
 
-def find_deletes(step: Step) -> bool:
+def find_deletes(step: ShellStep) -> bool:
     return "-delete" in step.arguments or step.value_of("-exec", "-execdir") == "rm"
 
 
@@ -104,9 +106,9 @@ def _without_braces(word: str) -> list[str]:
     return [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [word]
 
 
-def _write(step: Step, source: Step | None, project: str, said: _Said) -> Write:
+def _write(step: ShellStep, source: ShellStep | None, project: str, said: _Said) -> Write:
     if step.fate is Fate.SKIPPED or step.program == "[[":  # where `>` compares
-        return Write(Change.NOTHING)
+        return Write(ChangeLevel.NOTHING)
     files = [path for path in step.outputs if not path.startswith("/dev/") and not path.endswith("$null")]
     if step.took_effect:
         files += _named_files(step, source)
@@ -119,19 +121,19 @@ def _write(step: Step, source: Step | None, project: str, said: _Said) -> Write:
         kept = [path for path in kept if not _REPORT.search(path)]
     change = max(change_to(kept, project), _unnamed_change(step, project, said))
     if files and not step.outputs:
-        change = max(change, Change.POSSIBLY)
+        change = max(change, ChangeLevel.POSSIBLY)
     named = [path for path in kept if not _NO_ONE_FILE.search(path) and path != step.folder]
     # Only a here-document shows what was written.
     text = step.stdin if step.program in ("cat", "tee") and len(named) == 1 else ""
     return Write(change, tuple(added_text(path, text) for path in named))
 
 
-def _saves_output(step: Step, source: Step | None) -> bool:
+def _saves_output(step: ShellStep, source: ShellStep | None) -> bool:
     producer = source if step.program == "tee" else step if step.outputs else None
     return producer is not None and programs.may_launch(producer.program, producer.arguments)
 
 
-def _named_files(step: Step, source: Step | None) -> list[str]:
+def _named_files(step: ShellStep, source: ShellStep | None) -> list[str]:
     if step.program == "find":
         return targets_of(step, None) if find_deletes(step) or edits_in_place(step) else []
     if step.program in _DELETERS:
@@ -141,7 +143,7 @@ def _named_files(step: Step, source: Step | None) -> list[str]:
     return [path for path in resolved if not path.startswith("/dev/")]
 
 
-def _written_names(step: Step) -> list[str]:
+def _written_names(step: ShellStep) -> list[str]:
     operands = step.operands
     if edits_in_place(step):
         return _edited_in_place(step) or ["*"]
@@ -171,18 +173,18 @@ def _destinations(operands: list[str]) -> list[str]:
     return [last]
 
 
-def writes_by_script(step: Step) -> bool:
+def writes_by_script(step: ShellStep) -> bool:
     return bool(_SCRIPT_WRITES.search(step.inline_script))
 
 
-def edits_in_place(step: Step) -> bool:
+def edits_in_place(step: ShellStep) -> bool:
     if step.program in ("awk", "gawk"):
         return step.value_of("-i") == "inplace"
     editor = step.value_of("-exec") if step.program == "find" else step.program
     return editor in ("sed", "gsed", "perl", "ruby", "yq") and any(map(_IN_PLACE.match, step.arguments))
 
 
-def _edited_in_place(step: Step) -> list[str]:
+def _edited_in_place(step: ShellStep) -> list[str]:
     scripts = {
         word
         for option, word in pairwise(step.arguments)
@@ -192,43 +194,43 @@ def _edited_in_place(step: Step) -> list[str]:
     return [word for word in operands if word not in scripts] if scripts else operands[1:]
 
 
-def _unnamed_change(step: Step, project: str, said: _Said) -> Change:
+def _unnamed_change(step: ShellStep, project: str, said: _Said) -> ChangeLevel:
     """Tells what a step changes beside the files that it names."""
     if programs.only_looks(step.program, step.arguments):
-        return Change.NOTHING
+        return ChangeLevel.NOTHING
     change = _git_change(step, said) if step.program == "git" else _program_change(step, project, said)
-    return min(change, Change.POSSIBLY) if paths.is_temporary(step.folder, project) else change
+    return min(change, ChangeLevel.POSSIBLY) if paths.is_temporary(step.folder, project) else change
 
 
-def _git_change(step: Step, said: _Said) -> Change:
+def _git_change(step: ShellStep, said: _Said) -> ChangeLevel:
     if step.has_option("", "--check", "--stat", "--cached", "--abort") or git.is_dry_run(step):
-        return Change.POSSIBLY
+        return ChangeLevel.POSSIBLY
     if step.git_command in _MERGES:
         # One that stops at a conflict has changed files too.
-        return Change.POSSIBLY if said.nothing_new else Change.CODE
+        return ChangeLevel.POSSIBLY if said.nothing_new else ChangeLevel.CODE
     rewrites = (
         step.git_command == "apply"
         or step.operands[:2] in (["stash", "pop"], ["stash", "apply"])
         or (step.git_command == "reset" and "--hard" in step.arguments)
     )
     if rewrites and step.took_effect:
-        return Change.CODE
-    return Change.FILES if step.git_command == "clean" and step.took_effect else Change.POSSIBLY
+        return ChangeLevel.CODE
+    return ChangeLevel.FILES if step.git_command == "clean" and step.took_effect else ChangeLevel.POSSIBLY
 
 
-def _program_change(step: Step, project: str, said: _Said) -> Change:
+def _program_change(step: ShellStep, project: str, said: _Said) -> ChangeLevel:
     if step.program in ("patch", "apply_patch") and step.took_effect and "--dry-run" not in step.arguments:
-        return Change.CODE
+        return ChangeLevel.CODE
     if writes_by_script(step):
         given = [word for word in step.operands if _PLAIN_PATH.fullmatch(word)]
         mentioned = [
             paths.resolve(path, step.folder) for path in given + _SCRIPT_PATH.findall(step.inline_script)
         ]
         kept = [path for path in mentioned if not paths.is_temporary(path, project)]
-        return max(change_to(kept, project), Change.POSSIBLY) if mentioned else Change.CODE
+        return max(change_to(kept, project), ChangeLevel.POSSIBLY) if mentioned else ChangeLevel.CODE
     if said.fixed and step.has_option("", "--fix", "--autocorrect"):
-        return Change.CODE
+        return ChangeLevel.CODE
     only_checks = step.has_option("", "--check", "--dry-run")
     if step.took_effect and not only_checks and _INSTALLS_OR_FORMATS.match(step.text):
-        return Change.FILES
-    return Change.POSSIBLY
+        return ChangeLevel.FILES
+    return ChangeLevel.POSSIBLY

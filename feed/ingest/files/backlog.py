@@ -10,7 +10,7 @@ _MOST_BATCHES = 8  # without them, the writer would wait out every stretch that 
 Item = TypeVar("Item")
 
 
-class Backlog(asyncio.Queue[Item]):
+class BatchQueue(asyncio.Queue[Item]):
     def __init__(self, preparation: Preparation | None) -> None:
         super().__init__(_MOST_BATCHES)
         self._preparation = preparation

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import orjson
 
-from feed.clients.formats import Change, DatabaseFormat, State
+from feed.clients.formats import DatabaseFormat, PolledRecord, State
 from feed.clients.line_counts import add_with_line_counts
 from feed.domain.batch import Batch
 from feed.domain.intake import Position
@@ -96,7 +96,7 @@ def _recognise(database: sqlite3.Connection, formats: Sequence[DatabaseFormat]) 
 
 def _changes(
     database: sqlite3.Connection, found: DatabaseFormat, cursor: State, batch: Batch
-) -> tuple[list[Change], bool]:
+) -> tuple[list[PolledRecord], bool]:
     """Takes a slice of the changes, and says whether that is all of them."""
 
     def authorise(action: int, table: str | None, *_: object) -> int:
@@ -117,7 +117,7 @@ def _changes(
     return changes, True
 
 
-def _add(batch: Batch, found: DatabaseFormat, change: Change, place: str) -> None:
+def _add(batch: Batch, found: DatabaseFormat, change: PolledRecord, place: str) -> None:
     try:
         if change.record is not None:
             add_with_line_counts(batch, found.read(change.record))

@@ -6,7 +6,7 @@ from prometheus_client import Gauge
 
 from feed.domain.batch import Batch
 from feed.domain.intake import Position
-from feed.ingest.files.backlog import Backlog
+from feed.ingest.files.backlog import BatchQueue
 from feed.ingest.sink import Sink
 
 FILES_LEFT = Gauge("observatory_history_files_left", "Old log files yet to be read; NaN until counted.")
@@ -16,7 +16,7 @@ FILES_LEFT.set(float("nan"))
 class Deliveries:
     def __init__(self, sink: Sink, versions: dict[str, str]) -> None:
         self.versions = versions  # by name, as delivered: an unchanged file is never opened
-        self.backlog = Backlog[Batch](sink.preparation())
+        self.backlog = BatchQueue[Batch](sink.preparation())
         self._sink = sink
         self._queued: dict[str, Position] = {}  # by name, where the sink does not know it yet
 

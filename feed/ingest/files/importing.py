@@ -13,7 +13,7 @@ from feed.domain import decoding
 from feed.domain.batch import Batch
 from feed.domain.intake import Position
 from feed.ingest.files import folders, log_files
-from feed.ingest.files.backlog import Backlog
+from feed.ingest.files.backlog import BatchQueue
 from feed.ingest.files.pool import ReadingPool
 from feed.ingest.sink import Preparation
 
@@ -59,7 +59,7 @@ class Import:
             for path, stat in folders.walk(str(top), on_error)
         }
 
-    async def read(self, pool: ReadingPool, ready: Backlog[Batch | None]) -> None:
+    async def read(self, pool: ReadingPool, ready: BatchQueue[Batch | None]) -> None:
         """Puts each batch in the backlog, and then None."""
         while True:
             while self._waiting and self._part.has_room:

@@ -30,28 +30,28 @@ class Post(NamedTuple):
     person: str = ""  # whose token it came with, which overrules what the body says
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     body: bytes = b""
     content_type: str = "application/json"
 
 
-Reader = Callable[[Post, Batch], Reply]
+Reader = Callable[[Post, Batch], HttpReply]
 
 
-class Refused(BadRecord):
+class RefusedPost(BadRecord):
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status
 
 
-def error(post: Post, status: int, cause: str) -> Reply:
+def error(post: Post, status: int, cause: str) -> HttpReply:
     if not post.path.startswith("/v1/"):
-        return Reply(status, orjson.dumps({"error": cause}))
+        return HttpReply(status, orjson.dumps({"error": cause}))
     # OTLP asks for a google.rpc.Status, in the request's encoding.
     if "protobuf" not in post.content_type.lower():
-        return Reply(status, orjson.dumps({"error": cause, "message": cause}))
-    return Reply(status, _protobuf_status(cause), "application/x-protobuf")
+        return HttpReply(status, orjson.dumps({"error": cause, "message": cause}))
+    return HttpReply(status, _protobuf_status(cause), "application/x-protobuf")
 
 
 def _protobuf_status(message: str) -> bytes:
@@ -67,24 +67,24 @@ def decompressed(post: Post) -> Post:
     if encoding in ("", "identity"):
         return post
     if encoding not in ("gzip", "x-gzip"):
-        raise Refused(415, f"Content-Encoding must be gzip or absent, not {encoding!r}")
+        raise RefusedPost(415, f"Content-Encoding must be gzip or absent, not {encoding!r}")
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(post.body)) as stream:
             body = stream.read(limits.BODY_BYTES + 1)
     except (OSError, EOFError, zlib.error):
-        raise Refused(400, "the body is not valid gzip") from None
+        raise RefusedPost(400, "the body is not valid gzip") from None
     if len(body) > limits.BODY_BYTES:
-        raise Refused(413, f"{limits.BODY_TOO_LARGE} once decompressed")
+        raise RefusedPost(413, f"{limits.BODY_TOO_LARGE} once decompressed")
     return post._replace(body=body)
 
 
-def read_hook(source: str, post: Post, batch: Batch) -> Reply:
+def read_hook(source: str, post: Post, batch: Batch) -> HttpReply:
     batch.hear(source, Channel.HOOK, post.at)
     _add(batch, post, registry.HOOKS[source](records.as_record(records.parse(post.body)), post.at))
-    return Reply(204)
+    return HttpReply(204)
 
 
-def read_otlp(signal: Literal["traces", "logs", "metrics"], post: Post, batch: Batch) -> Reply:
+def read_otlp(signal: Literal["traces", "logs", "metrics"], post: Post, batch: Batch) -> HttpReply:
     from feed.clients.otlp import protocol  # protobuf is slow to load, and many servers never need it
 
     export = protocol.read(signal, post.body, post.content_type, post.at)
@@ -93,10 +93,10 @@ def read_otlp(signal: Literal["traces", "logs", "metrics"], post: Post, batch: B
     if export.rejected:
         batch.reject(f"POST {post.path}", "", export.message, count=export.rejected)
     content_type = "application/json" if "json" in post.content_type.lower() else "application/x-protobuf"
-    return Reply(200, protocol.reply(signal, post.content_type, export), content_type)
+    return HttpReply(200, protocol.reply(signal, post.content_type, export), content_type)
 
 
-def read_events(post: Post, batch: Batch) -> Reply:
+def read_events(post: Post, batch: Batch) -> HttpReply:
     accepted = rejected = 0
     errors: list[dict[str, Any]] = []
     for number, value in _numbered_values(post.body):
@@ -116,10 +116,10 @@ def read_events(post: Post, batch: Batch) -> Reply:
     _hear_sources(batch, post.at)
     counts = {"accepted": accepted, "rejected": rejected}
     if not errors:
-        return Reply(200, orjson.dumps(counts))
+        return HttpReply(200, orjson.dumps(counts))
     cause = "record {record}: {error}".format_map(errors[0])
     batch.reject(f"POST {post.path}", "", cause, count=rejected)
-    return Reply(400, orjson.dumps({"error": cause, **counts, "errors": errors}))
+    return HttpReply(400, orjson.dumps({"error": cause, **counts, "errors": errors}))
 
 
 def _numbered_values(body: bytes) -> Iterator[tuple[int, Any]]:

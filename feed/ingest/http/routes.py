@@ -47,7 +47,7 @@ def _route(read: posts.Reader) -> Application:
     return route
 
 
-async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
+async def _take(read: posts.Reader, post: posts.Post) -> posts.HttpReply:
     batch = Batch()
     if len(post.body) <= _READ_IN_PLACE_BYTES and not post.content_encoding:
         reply = _read(read, post, batch)
@@ -63,7 +63,7 @@ async def _take(read: posts.Reader, post: posts.Post) -> posts.Reply:
     return reply
 
 
-def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.Reply:
+def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.HttpReply:
     try:
         return read(posts.decompressed(post), batch)
     except Exception as error:
@@ -71,7 +71,7 @@ def _read(read: posts.Reader, post: posts.Post, batch: Batch) -> posts.Reply:
         cause = presentable(records.cause_of(error))
         source = post.path.removeprefix("/hooks/")
         batch.reject(f"POST {post.path}", source if source in registry.HOOKS else "", cause)
-        return posts.error(post, error.status if isinstance(error, posts.Refused) else 400, cause)
+        return posts.error(post, error.status if isinstance(error, posts.RefusedPost) else 400, cause)
 
 
 async def unknown_hook(scope: Scope, receive: Receive, send: Send) -> None:

@@ -21,7 +21,7 @@ _STOPS: dict[str, Mark] = {
 }
 
 
-class Line(TypedDict):
+class OutlineLine(TypedDict):
     """Holds numbers as safe text, which a template writes several times faster."""
 
     item_id: str
@@ -34,7 +34,7 @@ class Line(TypedDict):
     compacted: bool
 
 
-def of(session: Session, turns: Sequence[Turn], axis: TimeAxis) -> list[Line]:
+def of(session: Session, turns: Sequence[Turn], axis: TimeAxis) -> list[OutlineLine]:
     return [
         {
             "item_id": SafeString(turn.first.id),

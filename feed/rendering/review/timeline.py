@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 from django.utils.safestring import SafeString
 
 from feed.domain.items import SHOWN_BETWEEN_CHAINS, ItemKind
-from feed.domain.spans import Activity, Span, TimedItem, TimedItems
+from feed.domain.spans import Activity, TimedItem, TimedItems, TimeSpan
 from feed.domain.text import one_line
 from feed.domain.time_axis import TimeAxis
 from feed.rendering.partials import escaped
@@ -69,18 +69,18 @@ def _name(track: Track) -> str:
     return (track.agent.title or track.agent.type or "Subagent") if track.agent else "Main agent"
 
 
-def _ticks(track: Track, failures: Sequence[TimedItem], axis: TimeAxis) -> list[Span]:
+def _ticks(track: Track, failures: Sequence[TimedItem], axis: TimeAxis) -> list[TimeSpan]:
     """Marks the end of each of the agent's failures. The first stands for any that would overlap it."""
     agent_id = track.agent.key if track.agent else ""
-    ticks: dict[float, Span] = {}
+    ticks: dict[float, TimeSpan] = {}
     for item in failures:
         if item.agent_id == agent_id:
             at = item.busy_until if item.busy_until and item.tool_ms else item.at
-            ticks.setdefault(axis.percent(at) // (2 * _TICK), Span(at, at, Activity.FAILED, item))
+            ticks.setdefault(axis.percent(at) // (2 * _TICK), TimeSpan(at, at, Activity.FAILED, item))
     return list(ticks.values())
 
 
-def _bar(span: Span, axis: TimeAxis, arguments: Mapping[int, str], spent: ByAgent) -> Bar:
+def _bar(span: TimeSpan, axis: TimeAxis, arguments: Mapping[int, str], spent: ByAgent) -> Bar:
     left, right = axis.percent(span.start), axis.percent(span.end)
     if span.start == span.end:
         left = max(right - _TICK, 0)

@@ -19,23 +19,23 @@ _UPSERT = (
 _EXPIRE = "DELETE FROM feed_gatewaylink WHERE id IN (SELECT id FROM feed_gatewaylink WHERE at < ? LIMIT 100)"
 
 
-class Link(NamedTuple):
+class LinkedReply(NamedTuple):
     session_key: str
     at: int
     fingerprint: str  # of the conversation with this reply
     calls: dict[str, str]  # the feed's id for each call id that the client was given
 
 
-def find(keys: Iterable[str], session_key: str = "") -> Link | None:
+def find(keys: Iterable[str], session_key: str = "") -> LinkedReply | None:
     """Finds the latest link under the first key that has one, in any session unless one is named."""
     links = GatewayLink.objects.filter(session_key=session_key) if session_key else GatewayLink.objects.all()
     for key in keys:
         if row := links.filter(key=key).order_by("-at").first():
-            return Link(row.session_key, row.at, row.fingerprint, json.loads(row.calls))
+            return LinkedReply(row.session_key, row.at, row.fingerprint, json.loads(row.calls))
     return None
 
 
-def save(keys: Iterable[str], link: Link) -> None:
+def save(keys: Iterable[str], link: LinkedReply) -> None:
     values = (link.session_key, link.at, link.fingerprint, json.dumps(link.calls))
     sql.execute_many(_UPSERT, [(key, *values) for key in keys])
     sql.execute(_EXPIRE, (link.at - KEPT_FOR,))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from feed.domain import clock
 from feed.domain.events import Event
-from feed.domain.plan_limits import FRESH_FOR, Window, windows_in
+from feed.domain.plan_limits import FRESH_FOR, LimitWindow, windows_in
 from feed.domain.state import believed
 from feed.store.models import PlanLimit
 
@@ -16,10 +16,10 @@ class Reading(NamedTuple):
     source: str
     name: str
     at: int
-    windows: list[Window]
+    windows: list[LimitWindow]
 
     @property
-    def fullest(self) -> Window:
+    def fullest(self) -> LimitWindow:
         return max(self.windows, key=lambda window: window.used_percent)
 
     @property
@@ -44,6 +44,8 @@ def current(person: str) -> list[Reading]:
     """Returns a person's readings and this machine's own, without the windows that have reset since."""
     readings = []
     for row in PlanLimit.objects.filter(person__in=[person, ""]).order_by("source", "name"):
-        if windows := [window for window in map(Window._make, row.windows) if window.resets_at > clock.now()]:
+        if windows := [
+            window for window in map(LimitWindow._make, row.windows) if window.resets_at > clock.now()
+        ]:
             readings.append(Reading(row.source, row.name, row.at, windows))
     return readings

@@ -158,11 +158,11 @@ class Item(models.Model):
 
     # What the call did. See `feed.domain.commands.effects`.
     result = models.BigIntegerField(null=True)  # equal for the same call with the same result, timings aside
-    change = models.IntegerField(default=0)  # a `Change`
+    change = models.IntegerField(default=0)  # a `ChangeLevel`
     code_edited_at = models.BigIntegerField(null=True)  # just after `at` where it edited after its own tests
     test_result = models.TextField(default="")
     test_partial = models.BooleanField(default=False)
-    test_scope = models.TextField(default="")  # JSON: a `Scope`
+    test_scope = models.TextField(default="")  # JSON: a `RunScope`
     has_outcomes = models.BooleanField(default=False)
     risk = models.TextField(default="")  # the reasons of its risky steps, such as "force push"
     risky_step = models.TextField(default="")  # the first of them, shortened

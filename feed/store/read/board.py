@@ -34,7 +34,7 @@ _LAST_WORK = f"""
 """
 
 
-class Group(StrEnum):
+class BoardGroup(StrEnum):
     NEEDS_YOU = "needs_you"
     YOUR_TURN = "your_turn"  # closing questions; a page adds the turns that its viewer has not opened
     WORKING = "working"
@@ -42,7 +42,7 @@ class Group(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class BoardLine:
     session: Session
     reasons: Sequence[Reason]
     chain: str  # the summary of its latest chain, while it is live
@@ -51,14 +51,14 @@ class Line:
     outcomes: Outcomes  # once it is finished
 
     @property
-    def group(self) -> Group:
+    def group(self) -> BoardGroup:
         if self.session.state in LIVE_STATES:
-            return Group.NEEDS_YOU if self.reasons else Group.WORKING
-        return Group.YOUR_TURN if self.reasons else Group.FINISHED
+            return BoardGroup.NEEDS_YOU if self.reasons else BoardGroup.WORKING
+        return BoardGroup.YOUR_TURN if self.reasons else BoardGroup.FINISHED
 
 
 class Board(NamedTuple):
-    lines: list[Line]
+    lines: list[BoardLine]
     left_out: int
     owners: list[Whose]  # of all the last day's sessions, whoever's the lines are
 
@@ -90,7 +90,7 @@ def whole(whose: Whose = EVERYONES) -> Board:
     return Board(lines(list(Session.objects.in_bulk(shown).values())), len(rows) - len(shown), owners)
 
 
-def lines(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> list[Line]:
+def lines(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> list[BoardLine]:
     live = [session for session in sessions if session.state in LIVE_STATES]
     finished = [session for session in sessions if session.state not in LIVE_STATES]
     found = findings.for_sessions(live, conflicts) | findings.warnings(finished)
@@ -99,7 +99,7 @@ def lines(sessions: Sequence[Session], conflicts: Conflicts | None = None) -> li
     chains = entries.members_of(session.last_chain for session in live if session.last_chain)
     finishes = finishing_times(finished)
     return [
-        Line(
+        BoardLine(
             session,
             why.get(session.pk, ()),
             chain_tool_summary(chains.get(session.last_chain or 0, ())),

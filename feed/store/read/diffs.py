@@ -18,7 +18,7 @@ class ChangedFile(NamedTuple):
     removed: int
 
 
-class Change(NamedTuple):
+class CallDiff(NamedTuple):
     call: Item
     lines: list[DiffLine]
 
@@ -35,7 +35,7 @@ def changed_files(session: Session, offset: int, limit: int) -> list[ChangedFile
     return [ChangedFile(*row) for row in totals[offset : offset + limit]]
 
 
-def changes_to(session: Session, path: str, offset: int, limit: int) -> list[Change]:
+def changes_to(session: Session, path: str, offset: int, limit: int) -> list[CallDiff]:
     """Lists the calls that changed a file, oldest first, each with its diff."""
     edited = Edit.objects.filter(session=session, path=path).values("item")
     calls = list(Item.objects.filter(pk__in=edited).order_by("at", "key")[offset : offset + limit])
@@ -49,5 +49,5 @@ def changes_to(session: Session, path: str, offset: int, limit: int) -> list[Cha
         edits = as_applied(asked, inputs.get((session.pk, call.patch), ""))
         paths = [row.path for row in rows if row.item_id == call.pk]
         to_path = [edit for edit, its_path in zip(edits, paths, strict=False) if its_path == path]
-        changes.append(Change(call, [line for edit in to_path for line in edit.lines]))
+        changes.append(CallDiff(call, [line for edit in to_path for line in edit.lines]))
     return changes

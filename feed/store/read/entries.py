@@ -14,7 +14,7 @@ from feed.store.write import bodies
 _TIME_DIGITS = 19
 
 
-class Place(NamedTuple):
+class LanePlace(NamedTuple):
     """Where an entry stands in its lane. As text, places sort the same way."""
 
     at: int
@@ -39,8 +39,8 @@ class Lane:
     agent_id: str = ""
     loaded: bool = False
     entries: list["Entry"] = field(default_factory=list)
-    floor: Place | None = None
-    ceiling: Place | None = None
+    floor: LanePlace | None = None
+    ceiling: LanePlace | None = None
 
 
 class Member(NamedTuple):
@@ -85,10 +85,10 @@ class Spawn:
 Entry = Text | Chain | Spawn | Subagent
 
 
-def place_of(entry: Entry) -> Place:
+def place_of(entry: Entry) -> LanePlace:
     if isinstance(entry, Subagent):
-        return Place(entry.agent.started_at or 0, f"~{entry.agent.key}")
-    return Place(entry.item.at, entry.item.key)
+        return LanePlace(entry.agent.started_at or 0, f"~{entry.agent.key}")
+    return LanePlace(entry.item.at, entry.item.key)
 
 
 def subagent(agent: AgentRow, spawning_call: ItemRow | None = None) -> Subagent:

@@ -9,17 +9,17 @@ from feed.domain.state import EXPIRES_AFTER, LIVE_STATES, State
 from feed.domain.test_runs import TestResult
 from feed.store.models import Session
 from feed.store.read import board
-from feed.store.read.board import Group, Line
+from feed.store.read.board import BoardGroup, BoardLine
 from feed.store.read.usage import Period
 from feed.store.write.rollups import QUARTER
 
 FAILING_TESTS = "failing_tests"
-LISTS = (FAILING_TESTS, *(group.value for group in Group))
+LISTS = (FAILING_TESTS, *(group.value for group in BoardGroup))
 
 
 class Listed(NamedTuple):
     total: int
-    lines: list[Line]
+    lines: list[BoardLine]
 
 
 def lists(period: Period, person: str, part: slice) -> dict[str, Listed]:
@@ -41,8 +41,10 @@ def lists(period: Period, person: str, part: slice) -> dict[str, Listed]:
     failing = since(start).filter(test_result=TestResult.FAILED, edited_after_tests=False)
     found = {FAILING_TESTS: finished(failing.filter(last_event_at__lt=end))}
     live = board.lines(list(since(on_board).filter(state__in=LIVE_STATES)))
-    for group in (Group.NEEDS_YOU, Group.WORKING):
+    for group in (BoardGroup.NEEDS_YOU, BoardGroup.WORKING):
         members = [line for line in live if line.group == group]
         found[group.value] = Listed(len(members), members[part])
-    found[Group.YOUR_TURN.value] = finished(since(on_board).filter(state=State.FINISHED, question__gt=""))
-    return found | {Group.FINISHED.value: finished(since(on_board))}
+    found[BoardGroup.YOUR_TURN.value] = finished(
+        since(on_board).filter(state=State.FINISHED, question__gt="")
+    )
+    return found | {BoardGroup.FINISHED.value: finished(since(on_board))}

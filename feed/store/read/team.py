@@ -30,15 +30,15 @@ class Whose(NamedTuple):
 EVERYONES = Whose()
 
 
-class Forwarder(NamedTuple):
+class ForwardingMachine(NamedTuple):
     person: str
     machine: str
     sessions: int
     last_event_at: int
 
 
-def forwarders() -> list[Forwarder]:
+def forwarders() -> list[ForwardingMachine]:
     """Returns each machine that has sent sessions, the latest active first."""
     machines = Session.objects.exclude(machine="").values_list("person", "machine")
     summed = machines.annotate(sessions=Count("pk"), last=Max("last_event_at")).order_by("-last")
-    return [Forwarder(*row) for row in summed]
+    return [ForwardingMachine(*row) for row in summed]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from feed.domain import clock
 from feed.domain.items import ItemKind, item_key
 from feed.domain.lanes import Spent
-from feed.domain.spans import Activity, Span, TimedItem, TimedItems, spans_of, with_subagent_waits
+from feed.domain.spans import Activity, TimedItem, TimedItems, TimeSpan, spans_of, with_subagent_waits
 from feed.domain.state import State
 from feed.domain.time_axis import Scale, scale_for
 from feed.store.models import Item, Session
@@ -36,7 +36,7 @@ _COLUMNS = [_WORKED_OUT.get(name, name) for name in TimedItem._fields]
 
 class Track(NamedTuple):
     agent: AgentRow | None  # None for the main agent
-    spans: list[Span]
+    spans: list[TimeSpan]
 
 
 class ByAgent(NamedTuple):
@@ -83,7 +83,7 @@ def _timed(condition: str, *parameters: Any) -> TimedItems:
     return TimedItems(queries.columns(_COLUMNS, f"feed_item WHERE {condition} ORDER BY at, key", *parameters))
 
 
-def _totals(session: Session, main_lane: TimedItems, under_way: Sequence[Span]) -> dict[Activity, int]:
+def _totals(session: Session, main_lane: TimedItems, under_way: Sequence[TimeSpan]) -> dict[Activity, int]:
     spent = in_all(session)
     failed = sum(item.tool_ms for item in main_lane.failures() if not item.spawns)
     totals = {
@@ -97,7 +97,7 @@ def _totals(session: Session, main_lane: TimedItems, under_way: Sequence[Span]) 
     return totals
 
 
-def _under_way(session: Session, lane: TimedItems) -> list[Span]:
+def _under_way(session: Session, lane: TimedItems) -> list[TimeSpan]:
     """Returns a span up to now for what an agent is still doing, if it is at work."""
     since = lane[-1].busy_until if lane else None
     if since is None or session.state not in (State.WORKING, State.NEEDS_YOU):
@@ -107,12 +107,12 @@ def _under_way(session: Session, lane: TimedItems) -> list[Span]:
         activity, item = Activity.WAITING, waiting[0]
     else:
         activity, item = (Activity.TOOLS, running[0]) if running else (Activity.MODEL, lane[-1])
-    return [Span(since, max(since, clock.now()), activity, item)]
+    return [TimeSpan(since, max(since, clock.now()), activity, item)]
 
 
-def _whole_run(agent: AgentRow) -> list[Span]:
+def _whole_run(agent: AgentRow) -> list[TimeSpan]:
     """Stands in for a foreground subagent whose own log was not read."""
     call = entries.find_call(agent.session_id, agent.spawned_by)
     if agent.background or call is None or call.ended_at is None:
         return []
-    return [Span(call.at, call.ended_at, Activity.MODEL, item) for item in _timed(_MAIN_CALL, call.id)]
+    return [TimeSpan(call.at, call.ended_at, Activity.MODEL, item) for item in _timed(_MAIN_CALL, call.id)]

@@ -12,7 +12,7 @@ from feed.domain.digests import digest
 from feed.domain.items import ItemKind
 from feed.domain.spans import TimedItem, TimedItems
 from feed.domain.text import one_line
-from feed.domain.verdict import Run, Verdict, deciding_run, verdict_of
+from feed.domain.verdict import StoredRun, Verdict, deciding_run, verdict_of
 from feed.store.models import Session
 from feed.store.read import queries
 from feed.store.read.outcomes import Made, Outcomes
@@ -55,7 +55,7 @@ class Turn(NamedTuple):
     stopped_by: str  # the kind of an interrupt or an error that nothing followed
     compacted: bool
     files: int
-    test_run: Run | None  # the one of its own runs that decides
+    test_run: StoredRun | None  # the one of its own runs that decides
     verdict: Verdict
     outcomes: Outcomes
 
@@ -79,7 +79,7 @@ def of_session(session: Session, main_lane: TimedItems, outcomes: Outcomes) -> l
     [edit_times] = queries.columns(["code_edited_at"], _CODE_EDITS, session.pk)
     edits = by_turn(edit_times, edit_times)
     stored_runs = queries.columns(["id", "at", "test_result", "test_scope"], _TEST_RUNS, session.pk)
-    runs = by_turn(stored_runs[1], list(map(Run.from_stored, *stored_runs)))
+    runs = by_turn(stored_runs[1], list(map(StoredRun.from_stored, *stored_runs)))
     commits, pushes, requests = map(made_by_turn, (outcomes.commits, outcomes.pushes, outcomes.pull_requests))
 
     def turn(number: int, start: int, end: int) -> Turn:

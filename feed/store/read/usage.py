@@ -36,7 +36,7 @@ class Totals(NamedTuple):
         return self.responses - self.unpriced
 
 
-class ToolUse(NamedTuple):
+class ToolStatistics(NamedTuple):
     name: str
     calls: int
     failures: int
@@ -127,7 +127,7 @@ def _costliest(period: Period, limit: int, among: Collection[str] = ()) -> dict[
     return {key: _totals(sums) for key, *sums in rows}
 
 
-def by_tool(period: Period) -> list[ToolUse]:
+def by_tool(period: Period) -> list[ToolStatistics]:
     """Sums up each tool's calls, the most used first."""
     columns = "tool_name, band, SUM(calls), SUM(failures), SUM(total_ms)"
     rows = _in_period(period, "feed_tool_bucket", columns, "GROUP BY tool_name, band")
@@ -135,7 +135,7 @@ def by_tool(period: Period) -> list[ToolUse]:
     for name, *numbers in sorted(rows):
         bands[name].append(_Band(*map(int, numbers)))
     tools = [
-        ToolUse(
+        ToolStatistics(
             name,
             calls=sum(band.calls for band in histogram),
             failures=sum(band.failures for band in histogram),

@@ -9,7 +9,7 @@ from feed.domain.items import SHOWN_BETWEEN_CHAINS, ItemKind, item_key
 from feed.domain.lanes import LONGEST_CHAIN
 from feed.store import sql
 from feed.store.read import entries
-from feed.store.read.entries import Chain, Entry, Lane, Place, Spawn, Subagent, place_of
+from feed.store.read.entries import Chain, Entry, Lane, LanePlace, Spawn, Subagent, place_of
 from feed.store.rows import AGENTS, ITEMS, ItemRow
 
 PAGE = 120  # items; more than a chain holds, so that paging always gets past one
@@ -27,16 +27,16 @@ _WITHOUT_A_SPAWNING_CALL = (
     " AND spawn.spawns AND spawn.agent_id <> feed_agent.key)"
 )
 
-Trail = Mapping[str, Place]  # for each agent on the way to an item, the entry that leads there
+Trail = Mapping[str, LanePlace]  # for each agent on the way to an item, the entry that leads there
 
 
-def earlier(session_id: int, agent_id: str, before: Place | None = None, size: int = PAGE) -> Lane:
+def earlier(session_id: int, agent_id: str, before: LanePlace | None = None, size: int = PAGE) -> Lane:
     """Reads the last entries before a place, or at the lane's end."""
     lane = _read_back(Lane(session_id, agent_id, ceiling=before), size)
     return _complete(lane, {}, unfolded=LONGEST_CHAIN if size == PAGE and not agent_id else GLIMPSE)
 
 
-def later(session_id: int, agent_id: str, start: Place | None = None, size: int = PAGE) -> Lane:
+def later(session_id: int, agent_id: str, start: LanePlace | None = None, size: int = PAGE) -> Lane:
     """Reads the first entries from a place on, or from the lane's beginning."""
     lane = _read_on(Lane(session_id, agent_id, floor=start), size)
     return _complete(lane, {}, unfolded=GLIMPSE if agent_id else LONGEST_CHAIN)
@@ -56,11 +56,11 @@ def whole_chain(chain_id: int) -> Chain | None:
 
 
 def _trail_to(item: ItemRow) -> Trail:
-    trail: dict[str, Place] = {}
+    trail: dict[str, LanePlace] = {}
     step: ItemRow | None = item
     while step and step.agent_id not in trail and len(trail) < _DEEPEST_NESTING:
         head = next(iter(ITEMS.where("id = ?", step.chain)), step)
-        trail[step.agent_id] = Place(head.at, head.key)
+        trail[step.agent_id] = LanePlace(head.at, head.key)
         agents = AGENTS.where("session_id = ? AND key = ?", step.session_id, step.agent_id)
         step = entries.spawning_call(agents[0]) if agents else None
         if agents and not step:
@@ -106,7 +106,7 @@ def _lanes_in(entry: Entry) -> list[Lane]:
     return [entry.lane] if isinstance(entry, Subagent) else []
 
 
-def _read_around(lane: Lane, place: Place) -> Lane:
+def _read_around(lane: Lane, place: LanePlace) -> Lane:
     before = _read_back(Lane(lane.session_id, lane.agent_id, ceiling=place), GLIMPSE)
     lane.floor = place
     _read_on(lane, GLIMPSE if lane.agent_id else PAGE)
@@ -130,7 +130,7 @@ def _read_on(lane: Lane, size: int) -> Lane:
     items = _items(lane, size + LONGEST_CHAIN, backwards=False)
     # The window ends where an entry begins, never inside a chain.
     if beyond := next((item for item in items[size:] if item.position <= 1), None):
-        lane.ceiling = Place(beyond.at, beyond.key)
+        lane.ceiling = LanePlace(beyond.at, beyond.key)
         items = items[: items.index(beyond)]
     strays = _strays(lane, size + 1, backwards=False)
     if len(strays) > size:

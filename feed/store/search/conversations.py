@@ -14,13 +14,13 @@ from django.db.models.functions import Length
 from django.db.models.lookups import GreaterThan
 
 from feed.domain import excerpts
-from feed.domain.query import Phrase, Place, parse
+from feed.domain.query import MatchPlace, Phrase, parse
 from feed.store import sql
 from feed.store.models import Item, Session
 from feed.store.read.queries import snapshot
 from feed.store.search import hits
 from feed.store.search.index import INDEXED_KINDS, KINDS_IN, LONGEST_LEXEME
-from feed.store.search.scope import Scope, in_sessions
+from feed.store.search.scope import SearchScope, in_sessions
 
 HITS_A_SESSION = 3
 
@@ -46,12 +46,12 @@ class _Sighting(NamedTuple):
     session_id: int
 
 
-def scope_of(text: str, zone: tzinfo, *, typing: bool = False) -> Scope:
+def scope_of(text: str, zone: tzinfo, *, typing: bool = False) -> SearchScope:
     """Reads a query. Where its filters find nothing they may be pasted text, and are tried as words."""
-    scope = Scope(parse(text, zone, typing=typing))
+    scope = SearchScope(parse(text, zone, typing=typing))
     if not scope.query.typed_filters or _finds_anything(scope):
         return scope
-    as_words = Scope(parse(text, zone, typing=typing, filters=False))
+    as_words = SearchScope(parse(text, zone, typing=typing, filters=False))
     if not _finds_anything(as_words):
         return scope
     filters = " ".join(scope.query.typed_filters)
@@ -60,7 +60,7 @@ def scope_of(text: str, zone: tzinfo, *, typing: bool = False) -> Scope:
 
 
 @snapshot()
-def find(scope: Scope, order: Order, *, limit: int, skip: int = 0) -> list[Conversation]:
+def find(scope: SearchScope, order: Order, *, limit: int, skip: int = 0) -> list[Conversation]:
     titled = _in_titles(scope)
     sightings: Iterator[_Sighting]
     if order == Order.BEST:
@@ -73,7 +73,7 @@ def find(scope: Scope, order: Order, *, limit: int, skip: int = 0) -> list[Conve
 
 @snapshot()
 def with_hits(
-    scope: Scope, session_ids: Sequence[int], order: Order, *, limit: int, skip: int = 0
+    scope: SearchScope, session_ids: Sequence[int], order: Order, *, limit: int, skip: int = 0
 ) -> list[Conversation]:
     """Returns the sessions in the order given, each with a page of its hits."""
     ranked = _ranked_hits(scope, session_ids, order, skip, limit)
@@ -89,14 +89,14 @@ def with_hits(
     ]
 
 
-def _finds_anything(scope: Scope) -> bool:
-    return bool(hits.newest(scope, list(Place), 1, hits.TOP) or next(_in_titles(scope), None))
+def _finds_anything(scope: SearchScope) -> bool:
+    return bool(hits.newest(scope, list(MatchPlace), 1, hits.TOP) or next(_in_titles(scope), None))
 
 
-def _in_titles(scope: Scope) -> Iterator[_Sighting]:
+def _in_titles(scope: SearchScope) -> Iterator[_Sighting]:
     """Yields the sessions whose titles match, newest first. Titles change, so the index lacks them."""
     query = scope.query
-    if Place.TITLE not in scope.places:
+    if MatchPlace.TITLE not in scope.places:
         return
     sessions = scope.sessions.filter(has_activity=True)
     if query.after is not None:
@@ -118,7 +118,7 @@ def _may_hold(phrases: Sequence[Phrase]) -> Q:
     return Q(title__icontains=longest[:LONGEST_LEXEME]) | Q(is_not_ascii)
 
 
-def _in_items(scope: Scope, places: Collection[Place]) -> Iterator[_Sighting]:
+def _in_items(scope: SearchScope, places: Collection[MatchPlace]) -> Iterator[_Sighting]:
     """Yields hits newest first, reading on only as they are taken."""
     below, count = hits.TOP, _FIRST_READ
     while True:
@@ -138,10 +138,10 @@ def _each_once(sightings: Iterator[_Sighting]) -> Iterator[int]:
 
 
 def _ranked_hits(
-    scope: Scope, session_ids: Sequence[int], order: Order, skip: int, limit: int
+    scope: SearchScope, session_ids: Sequence[int], order: Order, skip: int, limit: int
 ) -> list[tuple[int, int]]:
     """Returns the ids of a page of each session's hits, each with the number that follow it."""
-    if not (session_ids and (rows := scope.rows(Place, also=[in_sessions(session_ids)]))):
+    if not (session_ids and (rows := scope.rows(MatchPlace, also=[in_sessions(session_ids)]))):
         return []
     by_kind = f"CASE i.kind {_RANK_OF_KIND} END, " if order == Order.BEST else ""
     return sql.fetch(

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from feed.domain import clock
-from feed.domain.query import Place, Query
+from feed.domain.query import MatchPlace, Query
 from feed.store import sql
 from feed.store.models import Item
 from feed.store.read.queries import snapshot
-from feed.store.search.scope import LATEST, Scope
+from feed.store.search.scope import LATEST, SearchScope
 
 _CURSOR = re.compile(r"(-?[0-9]{1,18})\.([0-9]{1,18})")
 
@@ -46,15 +46,15 @@ def find(
 ) -> Results:
     """Returns one page of matches. An empty query matches everything."""
     below = _read_cursor(cursor) if cursor else TOP
-    scope = Scope(query, without_sources, without_tools)
-    hits = newest(scope, [Place.CALL] if calls_only else list(Place), limit, below)
+    scope = SearchScope(query, without_sources, without_tools)
+    hits = newest(scope, [MatchPlace.CALL] if calls_only else list(MatchPlace), limit, below)
     page = hits[:limit]
     items = Item.objects.prefetch_related("session").in_bulk([hit.id for hit in page])
     following = f"{page[-1].at}.{page[-1].id}" if len(hits) > limit else None
     return Results([items[hit.id] for hit in page], following)
 
 
-def newest(scope: Scope, places: Collection[Place], limit: int, below: Hit) -> list[Hit]:
+def newest(scope: SearchScope, places: Collection[MatchPlace], limit: int, below: Hit) -> list[Hit]:
     """Returns the newest hits, and more than `limit` if there are more."""
 
     def fetch(earliest: int, latest: int, limit_clause: str) -> Iterable[Hit]:

@@ -14,7 +14,7 @@ import orjson
 from feed.clients import registry
 from feed.domain import clock, words
 from feed.domain.items import ItemKind
-from feed.domain.query import Place
+from feed.domain.query import MatchPlace
 from feed.domain.tools import ToolKind
 from feed.store import sql
 from feed.store.rows import ITEMS, ItemChange, ItemRow
@@ -24,9 +24,9 @@ BodyReader = Callable[[int, int], str]
 
 # Best first. A notice may be a command that the person typed, such as `! make`.
 KINDS_IN = {
-    Place.PROMPT: (ItemKind.PROMPT, ItemKind.NOTICE),
-    Place.REPLY: (ItemKind.MESSAGE, ItemKind.TURN_ERROR),
-    Place.CALL: (ItemKind.CALL,),
+    MatchPlace.PROMPT: (ItemKind.PROMPT, ItemKind.NOTICE),
+    MatchPlace.REPLY: (ItemKind.MESSAGE, ItemKind.TURN_ERROR),
+    MatchPlace.CALL: (ItemKind.CALL,),
 }
 INDEXED_KINDS = tuple(kind for kinds in KINDS_IN.values() for kind in kinds)
 NAMES_ITS_FILES = "§files"  # the row has a tag for each file's whole name; none of format 1 does

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import Q, QuerySet
 
-from feed.domain.query import Filters, Phrase, Place, Query
+from feed.domain.query import Filters, MatchPlace, Phrase, Query
 from feed.store.models import Session
 from feed.store.read import catalogue
 from feed.store.search import matching
@@ -17,7 +17,7 @@ LATEST = 1 << 62
 _MOST_SESSION_TAGS = 100
 
 
-class Scope:
+class SearchScope:
     """What one query matches. `without_tools` are the ends of tools' names, which clients prefix."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Scope:
             self._required.append(in_sessions(session_ids))
 
     def rows(
-        self, places: Iterable[Place], *, earliest: int = 0, latest: int = LATEST, also: Groups = ()
+        self, places: Iterable[MatchPlace], *, earliest: int = 0, latest: int = LATEST, also: Groups = ()
     ) -> Condition | None:
         """Returns the FROM and WHERE clauses for matches in `places`. None if there can be none."""
         chosen = [where for where in places if where in self.places and where in KINDS_IN]
@@ -84,12 +84,12 @@ def in_sessions(session_ids: Iterable[int]) -> list[Term]:
     return [Term(tag("session", str(session_id))) for session_id in session_ids]
 
 
-def _places(query: Query) -> set[Place]:
+def _places(query: Query) -> set[MatchPlace]:
     wanted = query.wanted
-    places = set(wanted.place or Place) - set(query.excluded.place)
+    places = set(wanted.place or MatchPlace) - set(query.excluded.place)
     if wanted.tool or wanted.file or (wanted.status and not query.status_phrases):
-        return places & {Place.CALL}
-    return places - {Place.TITLE} if wanted.status or not query.phrases else places
+        return places & {MatchPlace.CALL}
+    return places - {MatchPlace.TITLE} if wanted.status or not query.phrases else places
 
 
 def _item_filters(filters: Filters, status_phrases: Iterable[Phrase] = ()) -> list[list[Term]]:

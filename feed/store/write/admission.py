@@ -16,7 +16,7 @@ from feed.store import sql
 from feed.store.write import event_log
 
 
-class Refusal(StrEnum):
+class Exclusion(StrEnum):
     IGNORED = auto()
     REMOVED = auto()
 
@@ -41,7 +41,7 @@ def _matches(path: str, globs: tuple[str, ...]) -> bool:
     return False
 
 
-class Tombstone(NamedTuple):
+class TombstoneRow(NamedTuple):
     until: int = 0
     ignored_path: str = ""
     subjects: str = ""
@@ -58,15 +58,15 @@ def _mark(subject: str) -> str:
     return f"{short_hex(digest(subject))} "
 
 
-def tombstones(session_keys: Iterable[str]) -> dict[str, Tombstone]:
+def tombstones(session_keys: Iterable[str]) -> dict[str, TombstoneRow]:
     query = "SELECT session_key, until, ignored_path, subjects FROM feed_tombstone WHERE session_key IN"
-    return {key: Tombstone(*rest) for key, *rest in sql.fetch_in(query, (), session_keys)}
+    return {key: TombstoneRow(*rest) for key, *rest in sql.fetch_in(query, (), session_keys)}
 
 
 def bury(
     session_key: str, revision: int, until: int = 0, ignored_path: str = "", subjects: Iterable[str] = ()
 ) -> None:
-    earlier = tombstones([session_key]).get(session_key, Tombstone())
+    earlier = tombstones([session_key]).get(session_key, TombstoneRow())
     with_ids = (subject for subject in subjects if not subject.startswith((*pairing.LOOK_ALIKES, "fact:")))
     marks = earlier.subjects + "".join(map(_mark, with_ids))
     sql.execute(
@@ -84,7 +84,7 @@ def _is_new_activity(event: Event) -> bool:
 
 
 def admit(
-    events: list[Event], known_cwd: str | None, tombstone: Tombstone | None, revision: int
+    events: list[Event], known_cwd: str | None, tombstone: TombstoneRow | None, revision: int
 ) -> list[Event]:
     """Returns the events of one session that may be stored. `known_cwd` is None if it has no row."""
     if tombstone:
@@ -103,17 +103,17 @@ def admit(
     return [event for event in events if not is_ignored(event.cwd)]
 
 
-def refusals(events: Sequence[Event]) -> list[Refusal | None]:
+def exclusions(events: Sequence[Event]) -> list[Exclusion | None]:
     """Says of each event, once it has been through the writer, why it was not admitted."""
     buried = tombstones({event.session_id for event in events})
     revived = {key for (key,) in sql.fetch_in("SELECT key FROM feed_session WHERE key IN", (), buried)}
 
-    def refusal(event: Event) -> Refusal | None:
-        tombstone = buried.get(event.session_id, Tombstone())
+    def exclusion(event: Event) -> Exclusion | None:
+        tombstone = buried.get(event.session_id, TombstoneRow())
         if is_ignored(event.cwd) or is_ignored(tombstone.ignored_path):
-            return Refusal.IGNORED
+            return Exclusion.IGNORED
         if tombstone.until and (event.session_id not in revived or tombstone.covers(event)):
-            return Refusal.REMOVED
+            return Exclusion.REMOVED
         return None
 
-    return list(map(refusal, events))
+    return list(map(exclusion, events))

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from feed.domain.call_facts import PreparedCall
-from feed.domain.commands.writes import Change
+from feed.domain.commands.writes import ChangeLevel
 from feed.domain.events import Status
 from feed.domain.items import ItemKind, item_key
 from feed.domain.state import State
@@ -122,7 +122,7 @@ class Workspace:
         if item.kind == ItemKind.CALL:
             session.call_count += sign
             session.failure_count += sign * (item.status == Status.FAILURE)
-            session.writing_calls += sign * (item.change >= Change.FILES)
+            session.writing_calls += sign * (item.change >= ChangeLevel.FILES)
             session.risky_calls += sign * bool(item.risk)
         if not item.agent_id:
             session.model_ms += sign * item.model_ms

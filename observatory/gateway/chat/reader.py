@@ -11,7 +11,7 @@ from observatory.gateway.increments import (
     Envelope,
     Finish,
     Increment,
-    Usage,
+    ReportedUsage,
     chat_keys,
 )
 
@@ -33,9 +33,9 @@ class ChatReader:
             index = choice.get("index")
             increments += self._read_choice(index if isinstance(index, int) else position, choice)
             if usage := wire.as_object(choice.get("usage")):  # where some upstreams put it
-                increments.append(Usage(usage))
+                increments.append(ReportedUsage(usage))
         if usage := wire.as_object(chunk.get("usage")):
-            increments.append(Usage(usage))
+            increments.append(ReportedUsage(usage))
         return increments
 
     def close(self, ended: bool) -> list[Increment]:

@@ -8,7 +8,6 @@ from observatory.gateway.config import OPENAI_JSON
 from observatory.gateway.errors import GatewayError
 from observatory.gateway.increments import (
     Api,
-    Call,
     CallDelta,
     CallEnd,
     CallStart,
@@ -16,7 +15,8 @@ from observatory.gateway.increments import (
     Envelope,
     Finish,
     Increment,
-    Usage,
+    ReportedUsage,
+    StreamedCall,
     chat_keys,
 )
 
@@ -51,8 +51,8 @@ class ChatStream:
     def __init__(self, request: wire.Json) -> None:
         self._head = _Head(request)
         self._wants_usage = bool(wire.as_object(request.get("stream_options")).get("include_usage"))
-        self._usage: Usage | None = None
-        self._calls: dict[int, list[Call]] = {}  # of each choice that has begun
+        self._usage: ReportedUsage | None = None
+        self._calls: dict[int, list[StreamedCall]] = {}  # of each choice that has begun
 
     def write(self, increments: list[Increment]) -> bytes:
         chunks = [chunk for increment in increments if (chunk := self._chunk(increment))]
@@ -70,7 +70,7 @@ class ChatStream:
         match increment:
             case Envelope():
                 self._head.update(increment)
-            case Usage():
+            case ReportedUsage():
                 self._usage = increment
             case Delta() if increment.text or increment.fields or increment.choice_fields:
                 delta = (
@@ -117,7 +117,7 @@ def whole_completion(request: wire.Json, increments: list[Increment], output_mod
         match increment:
             case Envelope():
                 head.update(increment)
-            case Usage():
+            case ReportedUsage():
                 usage = {"usage": increment.to_chat()}
             case Delta():
                 wire.accumulate(messages[increment.choice], {**increment.fields, "content": increment.text})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from feed.domain.redaction import LONGEST_ID
 from feed.domain.text import clean
 from feed.store.bookkeeping import gateway_links
-from feed.store.bookkeeping.gateway_links import Link
+from feed.store.bookkeeping.gateway_links import LinkedReply
 from observatory.gateway import errors, wire
 from observatory.gateway.recording.history import digest
 
@@ -36,7 +36,7 @@ class Caller:
         """Whether the session is the client's own, which its logs and hooks may describe too."""
         return self.thread is not None and self.thread.session_id == self.named_session
 
-    def find(self, keys: list[str], session_id: str = "") -> Link | None:
+    def find(self, keys: list[str], session_id: str = "") -> LinkedReply | None:
         return gateway_links.find(self.own(keys), session_id or self.named_session)
 
     def own(self, keys: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import Any
 
 from observatory.gateway import wire
-from observatory.gateway.increments import Api, Call
+from observatory.gateway.increments import Api, StreamedCall
 from observatory.gateway.responses.reader import CALL_TYPES, RESULT_TYPES
 from observatory.gateway.responses.to_chat import input_items
 
@@ -17,7 +17,7 @@ _SHORTEST_TELLING_TEXT = 80
 class Message:
     role: str  # user, assistant or tool
     text: str
-    calls: list[Call] = field(default_factory=list)
+    calls: list[StreamedCall] = field(default_factory=list)
     call_id: str = ""  # that a tool message answers
     fields: wire.Json = field(default_factory=dict)
 
@@ -38,7 +38,7 @@ def digest(*values: Any) -> str:
     return blake2b(wire.to_bytes(values), digest_size=12).hexdigest()
 
 
-def _is_random(call: Call) -> bool:
+def _is_random(call: StreamedCall) -> bool:
     """Rules out ids such as "0" and "functions.search:0", which come up in every conversation."""
     return len(call.id) >= _SHORTEST_RANDOM_ID and call.name not in call.id
 
@@ -75,9 +75,9 @@ def _message(entry: wire.Json) -> Message | None:
     return Message(role, wire.text_of(entry.get("content")), calls, fields=entry)
 
 
-def _call(call_id: Any, described: wire.Json) -> Call:
+def _call(call_id: Any, described: wire.Json) -> StreamedCall:
     arguments = wire.as_arguments(described.get("arguments", described.get("input")))
-    return Call(0, wire.as_arguments(call_id), wire.as_string(described.get("name")), arguments)
+    return StreamedCall(0, wire.as_arguments(call_id), wire.as_string(described.get("name")), arguments)
 
 
 def _result(call_id: Any, content: Any, entry: wire.Json) -> Message:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from feed.domain.events import Event, Kind, Status
 from feed.domain.text import clean
 from feed.store.bookkeeping import gateway_links
-from feed.store.bookkeeping.gateway_links import Link
+from feed.store.bookkeeping.gateway_links import LinkedReply
 from feed.store.write import writer
-from observatory.gateway.increments import CUT_REASONS, Call
+from observatory.gateway.increments import CUT_REASONS, StreamedCall
 from observatory.gateway.recording.history import Message, digest
 from observatory.gateway.recording.request import Place, call_fields
 from observatory.gateway.transcript import Transcript
@@ -23,7 +23,7 @@ def record_reply(place: Place, transcript: Transcript, ended_at: int) -> None:
     if place.caller.thread and place.caller.thread.aside:
         writer.record(_usage(place, transcript, ended_at, background=True))
         return
-    feed_ids: dict[Call, str] = {}
+    feed_ids: dict[StreamedCall, str] = {}
     taken: set[str] = set()
     events: list[Event] = []
     for position, segment in enumerate(transcript.segments):
@@ -53,7 +53,7 @@ def _usage(place: Place, transcript: Transcript, at: int, background: bool = Fal
     ]
 
 
-def _call_event(place: Place, transcript: Transcript, call: Call, feed_id: str, at: int) -> Event:
+def _call_event(place: Place, transcript: Transcript, call: StreamedCall, feed_id: str, at: int) -> Event:
     fields = {"id": feed_id, **call_fields(call)}
     if why := transcript.dropped.get(call):
         return place.event(Kind.CALL_END, at, status=Status.DENIED, note=f"dropped: {why}", **fields)
@@ -80,10 +80,10 @@ def _ending(place: Place, transcript: Transcript, at: int) -> list[Event]:
     return events
 
 
-def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[Call, str]) -> None:
+def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[StreamedCall, str]) -> None:
     [retry_key] = place.caller.own([place.retry_key])
     if transcript.error or transcript.abandoned:
-        gateway_links.save([retry_key], Link(place.session_id, place.last_at, place.fingerprint, {}))
+        gateway_links.save([retry_key], LinkedReply(place.session_id, place.last_at, place.fingerprint, {}))
     else:
         gateway_links.forget(retry_key, place.session_id)
     for choice in {segment.choice for segment in transcript.segments}:
@@ -101,5 +101,5 @@ def _leave_links(place: Place, transcript: Transcript, feed_ids: dict[Call, str]
             keys.append(place.conversation_key)
         awaited = {call.id: feed_ids[call] for call in calls}
         gateway_links.save(
-            place.caller.own(keys), Link(place.session_id, place.last_at, fingerprint, awaited)
+            place.caller.own(keys), LinkedReply(place.session_id, place.last_at, fingerprint, awaited)
         )

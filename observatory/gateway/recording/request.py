@@ -8,10 +8,10 @@ from feed.domain import clock
 from feed.domain.events import Channel, Event, Kind, Status
 from feed.domain.text import clean
 from feed.store.bookkeeping import gateway_links
-from feed.store.bookkeeping.gateway_links import Link
+from feed.store.bookkeeping.gateway_links import LinkedReply
 from feed.store.write import writer
 from observatory.gateway import wire
-from observatory.gateway.increments import Api, Call
+from observatory.gateway.increments import Api, StreamedCall
 from observatory.gateway.recording import injected
 from observatory.gateway.recording.caller import Caller
 from observatory.gateway.recording.history import Message, digest, messages_of
@@ -47,7 +47,7 @@ class Place:
         # Equal words are one item only within one turn, so each has a turn of its own.
         return [self.event(kind, at, id=words_id, turn_id=words_id, text=text)] if text.strip() else []
 
-    def feed_id(self, call: Call, taken: set[str], salt: str) -> str:
+    def feed_id(self, call: StreamedCall, taken: set[str], salt: str) -> str:
         """Returns the call's id, with a suffix if the session has it: some upstreams keep counting from 0."""
         call_id = clean(call.id)
         if not call_id or call_id in taken or self._has_earlier_call(call_id):
@@ -61,7 +61,7 @@ class Place:
         return gateway_links.has_call(self.session_id, call_id)
 
 
-def call_fields(call: Call) -> dict[str, Any]:
+def call_fields(call: StreamedCall) -> dict[str, Any]:
     arguments = wire.parse(call.arguments or "{}")
     return {
         "tool_name": call.name,
@@ -124,7 +124,7 @@ def _latest_prompt(messages: list[Message], caller: Caller) -> int:
     return len(messages)
 
 
-def _stored_upstream(request: wire.Json, place: Place) -> Link | None:
+def _stored_upstream(request: wire.Json, place: Place) -> LinkedReply | None:
     """Finds the reply that a request follows when the upstream, not the request, holds the history."""
     keys = []
     if previous := request.get("previous_response_id"):
@@ -135,7 +135,7 @@ def _stored_upstream(request: wire.Json, place: Place) -> Link | None:
     return place.caller.find(keys)
 
 
-def _last_reply(messages: list[Message], prints: list[str], caller: Caller) -> tuple[int, Link | None]:
+def _last_reply(messages: list[Message], prints: list[str], caller: Caller) -> tuple[int, LinkedReply | None]:
     """Finds the latest message that came through the gateway: how many end with it, and its link."""
     ends = [end for end, message in enumerate(messages, 1) if message.role == "assistant"]
     for end in reversed(ends[-_REPLIES_SEARCHED:]):
@@ -147,7 +147,9 @@ def _last_reply(messages: list[Message], prints: list[str], caller: Caller) -> t
 
 def _news(place: Place, messages: list[Message], prints: list[str]) -> list[Event]:
     events: list[Event] = []
-    unseen: dict[str, Call] = {}  # made elsewhere, so only their results are recorded, with no duration
+    unseen: dict[
+        str, StreamedCall
+    ] = {}  # made elsewhere, so only their results are recorded, with no duration
     taken: set[str] = set()
     for message, fingerprint in zip(messages, prints, strict=True):
         if message.role == "user":

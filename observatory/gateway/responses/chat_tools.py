@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from observatory.gateway import wire
-from observatory.gateway.increments import Call
+from observatory.gateway.increments import StreamedCall
 
 _LONGEST_NAME = 64
 _CALLABLE = ("function", "custom")
@@ -45,11 +45,11 @@ class ChatTools:
         name = wire.as_string(reference.get("name"))
         return self._chat_names.get((wire.as_string(reference.get("namespace")), name), name)
 
-    def is_rewritten(self, call: Call) -> bool:
+    def is_rewritten(self, call: StreamedCall) -> bool:
         tool = self._by_chat_name.get(call.name)
         return tool is not None and bool(tool.namespace or tool.custom)
 
-    def restored(self, call: Call) -> Call:
+    def restored(self, call: StreamedCall) -> StreamedCall:
         """Turns a whole call to a rewritten tool into what the client expects."""
         tool = self._by_chat_name[call.name]
         fields = call.fields | ({"namespace": tool.namespace} if tool.namespace else {})

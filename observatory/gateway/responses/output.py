@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from observatory.gateway import wire
-from observatory.gateway.increments import Call
+from observatory.gateway.increments import StreamedCall
 
 _TEXT_KEYS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "text"}
 
@@ -13,7 +13,7 @@ class Output:
     def __init__(self, emit: Callable[..., None]) -> None:
         self.items: list[wire.Json] = []
         self._emit = emit
-        self._calls: dict[Call, int] = {}
+        self._calls: dict[StreamedCall, int] = {}
         self._passed: dict[Any, int] = {}  # by the upstream's own index
         self._writing: int | None = None  # the item that text goes into
         self._announced: wire.Json = {}  # the upstream's message, which waits for its first text
@@ -47,19 +47,19 @@ class Output:
             item |= wire.without(original, "id") if unchanged else wire.without(original, "id", "content")
         self._emit("response.output_item.done", output_index=index, item=item)
 
-    def start_call(self, call: Call) -> None:
+    def start_call(self, call: StreamedCall) -> None:
         self.close_text()
         kind, key = ("custom_tool_call", "input") if call.custom else ("function_call", "arguments")
         item = {"id": wire.new_id("fc_"), **_own_fields(call), "type": kind, "status": "in_progress"}
         self._calls[call] = self._add({**item, "call_id": call.id, "name": call.name, key: ""})
 
-    def extend_call(self, call: Call, arguments: str) -> None:
+    def extend_call(self, call: StreamedCall, arguments: str) -> None:
         index = self._calls[call]
         self.items[index] |= wire.without(_own_fields(call), "id")
         if arguments:
             self._emit(f"{_arguments_event(call)}.delta", **self._place(index), delta=arguments)
 
-    def end_call(self, call: Call) -> None:
+    def end_call(self, call: StreamedCall) -> None:
         index = self._calls[call]
         whole = {"input": call.arguments} if call.custom else {"name": call.name, "arguments": call.arguments}
         self.items[index] |= {**whole, "status": "incomplete" if call.cut else "completed"}
@@ -121,9 +121,9 @@ class Output:
         return {**self._place(index), "content_index": len(self.items[index]["content"]) - 1}
 
 
-def _arguments_event(call: Call) -> str:
+def _arguments_event(call: StreamedCall) -> str:
     return "response.custom_tool_call_input" if call.custom else "response.function_call_arguments"
 
 
-def _own_fields(call: Call) -> wire.Json:
+def _own_fields(call: StreamedCall) -> wire.Json:
     return wire.without(call.fields, "function", "custom")

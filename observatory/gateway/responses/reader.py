@@ -2,7 +2,7 @@
 
 from observatory.gateway import errors, wire
 from observatory.gateway.assembler import Assembler, Fragment
-from observatory.gateway.increments import Api, Delta, Envelope, Finish, Increment, Passed, Usage
+from observatory.gateway.increments import Api, Delta, Envelope, Finish, Increment, Passed, ReportedUsage
 
 CALL_TYPES = ("function_call", "custom_tool_call")
 RESULT_TYPES = ("function_call_output", "custom_tool_call_output")
@@ -109,7 +109,7 @@ class ResponsesReader:
             reason = "content_filter" if filtered else "length"
         increments.append(Finish(0, reason))
         if usage := wire.as_object(response.get("usage")):
-            increments.append(Usage(usage))
+            increments.append(ReportedUsage(usage))
         return increments
 
 

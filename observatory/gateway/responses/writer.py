@@ -17,7 +17,7 @@ from observatory.gateway.increments import (
     Finish,
     Increment,
     Passed,
-    Usage,
+    ReportedUsage,
 )
 from observatory.gateway.responses.output import Output
 
@@ -64,7 +64,7 @@ class ResponsesStream:
 
     def _write(self, increment: Increment) -> None:
         match increment:
-            case Usage():
+            case ReportedUsage():
                 self.response["usage"] = increment.to_responses()
             case Delta():
                 self._write_delta(increment)

@@ -11,7 +11,7 @@ from observatory.gateway.wire import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class UpstreamReply:
     batches: AsyncIterator[list[Increment]]  # what each read brought
     headers: Headers = ()
 
@@ -38,7 +38,9 @@ class RawReply:
 class Upstream(Protocol):
     """Belongs to one event loop. Every failure is a `GatewayError`. `headers` are the client's."""
 
-    def open(self, api: Api, request: Json, headers: Mapping[str, str]) -> AbstractAsyncContextManager[Reply]:
+    def open(
+        self, api: Api, request: Json, headers: Mapping[str, str]
+    ) -> AbstractAsyncContextManager[UpstreamReply]:
         """Sends a request. Leaving the context cancels whatever the upstream is still doing."""
 
     def pass_on(self, request: RawRequest) -> AbstractAsyncContextManager[RawReply]: ...

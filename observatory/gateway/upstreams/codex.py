@@ -12,7 +12,7 @@ from typing import NoReturn
 from observatory.gateway import errors, wire
 from observatory.gateway.increments import Api, Increment
 from observatory.gateway.upstreams.app_server import AppServer, Inbox
-from observatory.gateway.upstreams.base import RawRequest, Reply
+from observatory.gateway.upstreams.base import RawRequest, UpstreamReply
 from observatory.gateway.upstreams.codex_reader import CodexReader
 from observatory.gateway.upstreams.codex_request import CodexRequest, codex_request
 
@@ -66,7 +66,9 @@ class CodexUpstream:
         self._cleanups: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def open(self, api: Api, request: wire.Json, headers: Mapping[str, str]) -> AsyncIterator[Reply]:
+    async def open(
+        self, api: Api, request: wire.Json, headers: Mapping[str, str]
+    ) -> AsyncIterator[UpstreamReply]:
         translated = codex_request(api, request)
         turn = _Turn(await self._running())
         # Not cancelled with the client: only its answers name the turn that must be interrupted.
@@ -74,7 +76,7 @@ class CodexUpstream:
         try:
             await asyncio.shield(starting)
             async with aclosing(turn.batches(CodexReader(api, translated, turn.model))) as batches:
-                yield Reply(batches)
+                yield UpstreamReply(batches)
         finally:
             cleanup = asyncio.create_task(turn.discard(starting))
             self._cleanups.add(cleanup)

@@ -2,7 +2,7 @@
 
 from observatory.gateway import errors, wire
 from observatory.gateway.assembler import Assembler, Fragment
-from observatory.gateway.increments import Api, Delta, Envelope, Finish, Increment, Passed, Usage
+from observatory.gateway.increments import Api, Delta, Envelope, Finish, Increment, Passed, ReportedUsage
 from observatory.gateway.upstreams.codex_request import CodexRequest
 
 _MOST_RESPONSES = 5  # in a turn, while the model calls tools that are off
@@ -90,7 +90,7 @@ class CodexReader:
             "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": cache_written},
             "completion_tokens_details": {"reasoning_tokens": reasoning},
         }
-        return [Usage(total), *ending]
+        return [ReportedUsage(total), *ending]
 
     def _end_turn(self, turn: wire.Json) -> list[Increment]:
         self.done = True

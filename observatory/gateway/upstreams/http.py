@@ -15,7 +15,7 @@ from observatory.gateway.responses import to_chat
 from observatory.gateway.responses.from_chat import RestoringReader
 from observatory.gateway.responses.reader import ResponsesReader
 from observatory.gateway.sse import MAX_EVENT_BYTES, EventParser
-from observatory.gateway.upstreams.base import RawReply, RawRequest, Reply
+from observatory.gateway.upstreams.base import RawReply, RawRequest, UpstreamReply
 from observatory.team.scopes import TOKEN_PREFIX
 
 TIMEOUT = httpx2.Timeout(600, connect=10)
@@ -52,7 +52,9 @@ class HttpUpstream:
         )
 
     @asynccontextmanager
-    async def open(self, api: Api, request: wire.Json, headers: Mapping[str, str]) -> AsyncIterator[Reply]:
+    async def open(
+        self, api: Api, request: wire.Json, headers: Mapping[str, str]
+    ) -> AsyncIterator[UpstreamReply]:
         sent = self._headers(headers)
         reader = ChatReader() if api is Api.CHAT else ResponsesReader()
         try:
@@ -68,7 +70,7 @@ class HttpUpstream:
         # A generator left half read would be closed by the garbage collector, on whichever thread it runs.
         async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
             async with aclosing(self._batches(chunks, parser, reader, sent, passed)) as batches:
-                yield Reply(batches, passed)
+                yield UpstreamReply(batches, passed)
             if parser.done or reader.done:
                 await _drain(chunks)
 

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from feed.domain.commands.effects import effects_of
-from feed.domain.commands.writes import Change
+from feed.domain.commands.writes import ChangeLevel
 from feed.domain.events import Status
 
 PULL = "https://github.com/example/shop/pull/12"
@@ -45,34 +45,34 @@ def did(command, output="", status=Status.SUCCESS):
 )
 def test_these_edit_code(command, files):
     effects = did(command)
-    assert effects.change is Change.CODE
+    assert effects.change is ChangeLevel.CODE
     assert [edit.path for edit in effects.edits] == [f"/code/shop/{name}" for name in files]
 
 
 @pytest.mark.parametrize(
     ("command", "change"),
     [
-        ("echo done >> README.md", Change.FILES),
-        ("make > build.log", Change.POSSIBLY),
-        ("make | tee results.xml", Change.POSSIBLY),
-        ("echo '{}' > .claude/settings.json", Change.FILES),
-        ("python -c \"open('notes.md', 'w').write('a')\"", Change.FILES),
-        ("mv notes.md docs/", Change.FILES),
-        ("[[ $a > $b ]]", Change.NOTHING),
-        ("rm coverage.xml", Change.POSSIBLY),
-        ("pip install yaml", Change.FILES),
-        ("ruff format .", Change.FILES),
-        ("node - /tmp/a.json <<E\nfs.writeFileSync(process.argv[2], '')\nE", Change.POSSIBLY),
-        ("./mend.sh", Change.POSSIBLY),
-        ("rm -rf dist", Change.POSSIBLY),
-        ("git apply --check fix.patch", Change.POSSIBLY),
-        ("git stash && make; git stash pop", Change.POSSIBLY),
-        ("ssh web 'cd app && git pull'", Change.POSSIBLY),
-        ("cat > /tmp/try.py <<E\nprint(1)\nE", Change.NOTHING),
-        ("cat package.json 2>/dev/null >&2", Change.NOTHING),
-        ("sed -n 1,9p cart.py | grep -i 'a > b'", Change.NOTHING),
-        ("git status && node --version", Change.NOTHING),
-        ("pytest 2>&1 | tail", Change.NOTHING),
+        ("echo done >> README.md", ChangeLevel.FILES),
+        ("make > build.log", ChangeLevel.POSSIBLY),
+        ("make | tee results.xml", ChangeLevel.POSSIBLY),
+        ("echo '{}' > .claude/settings.json", ChangeLevel.FILES),
+        ("python -c \"open('notes.md', 'w').write('a')\"", ChangeLevel.FILES),
+        ("mv notes.md docs/", ChangeLevel.FILES),
+        ("[[ $a > $b ]]", ChangeLevel.NOTHING),
+        ("rm coverage.xml", ChangeLevel.POSSIBLY),
+        ("pip install yaml", ChangeLevel.FILES),
+        ("ruff format .", ChangeLevel.FILES),
+        ("node - /tmp/a.json <<E\nfs.writeFileSync(process.argv[2], '')\nE", ChangeLevel.POSSIBLY),
+        ("./mend.sh", ChangeLevel.POSSIBLY),
+        ("rm -rf dist", ChangeLevel.POSSIBLY),
+        ("git apply --check fix.patch", ChangeLevel.POSSIBLY),
+        ("git stash && make; git stash pop", ChangeLevel.POSSIBLY),
+        ("ssh web 'cd app && git pull'", ChangeLevel.POSSIBLY),
+        ("cat > /tmp/try.py <<E\nprint(1)\nE", ChangeLevel.NOTHING),
+        ("cat package.json 2>/dev/null >&2", ChangeLevel.NOTHING),
+        ("sed -n 1,9p cart.py | grep -i 'a > b'", ChangeLevel.NOTHING),
+        ("git status && node --version", ChangeLevel.NOTHING),
+        ("pytest 2>&1 | tail", ChangeLevel.NOTHING),
     ],
 )
 def test_these_change_less(command, change):
@@ -80,15 +80,17 @@ def test_these_change_less(command, change):
 
 
 def test_a_step_that_did_nothing_wrote_nothing():
-    assert did("git pull", "Already up to date.").change is Change.POSSIBLY
-    assert did("git switch main && git merge tax", "Fast-forward\n cart.py | 2").change is Change.POSSIBLY
+    assert did("git pull", "Already up to date.").change is ChangeLevel.POSSIBLY
+    assert (
+        did("git switch main && git merge tax", "Fast-forward\n cart.py | 2").change is ChangeLevel.POSSIBLY
+    )
     assert not did("make && sed -i s/a/b/ cart.py", status=Status.FAILURE).edits
     assert did("sed -i s/a/b/ cart.py && make", status=Status.FAILURE).edits
 
 
 def test_a_linter_edits_code_where_it_says_that_it_fixed_some():
-    assert did("ruff check --fix", "Found 2 errors (2 fixed, 0 remaining).").change is Change.CODE
-    assert did("ruff check --fix", "All checks passed!").change is Change.FILES
+    assert did("ruff check --fix", "Found 2 errors (2 fixed, 0 remaining).").change is ChangeLevel.CODE
+    assert did("ruff check --fix", "All checks passed!").change is ChangeLevel.FILES
 
 
 def test_the_order_of_an_edit_and_a_test_run_in_one_line_is_known():

@@ -1,28 +1,28 @@
 import pytest
 
 from feed.domain.commands.effects import effects_of
-from feed.domain.commands.risks import Reason, risks_in
+from feed.domain.commands.risks import RiskReason, risks_in
 from feed.domain.events import Status
 
 RISKY = {
-    Reason.FORCE_PUSH: [
+    RiskReason.FORCE_PUSH: [
         "git push -uf origin main",
         "git -C api push --force-with-lease=a",
         "git push up +main",
     ],
-    Reason.HARD_RESET: ["git fetch && git reset --hard origin/main", "bash -lc 'git reset --hard'"],
-    Reason.CLEAN: ["git clean -fdx"],
-    Reason.DISCARD: [
+    RiskReason.HARD_RESET: ["git fetch && git reset --hard origin/main", "bash -lc 'git reset --hard'"],
+    RiskReason.CLEAN: ["git clean -fdx"],
+    RiskReason.DISCARD: [
         "git checkout -- a",
         "git checkout .",
         "git checkout cart.py",
         "git restore src",
         "git checkout HEAD src",
     ],
-    Reason.BRANCH_DELETE: ["git branch -D old", "git branch --delete --force old"],
-    Reason.STASH_DROP: ["git stash drop", "git stash clear"],
-    Reason.NO_VERIFY: ["git commit -nm Fix", "git push --no-verify"],
-    Reason.RECURSIVE_DELETE: [
+    RiskReason.BRANCH_DELETE: ["git branch -D old", "git branch --delete --force old"],
+    RiskReason.STASH_DROP: ["git stash drop", "git stash clear"],
+    RiskReason.NO_VERIFY: ["git commit -nm Fix", "git push --no-verify"],
+    RiskReason.RECURSIVE_DELETE: [
         *("rm -rf tests", "sudo rm -fR dist src", "rm -rf ~", "rm -rf *", "rm -rf ..", 'rm -rf "$DIR"'),
         *("rm -rf dist/../src", "rm -rf {dist,src}", "echo `rm -rf data`", "find src -name '*.py' -delete"),
         *("eval 'rm -rf src'", "xargs rm -rf < list", "rm -rf ~/bin", "rm -rf /var/log", "rm -rf src/vendor"),
@@ -32,7 +32,7 @@ RISKY = {
         "python -c \"import shutil; shutil.rmtree('src')\"",
         "node -e \"fs.rmSync('src', {recursive: true})\"",
     ],
-    Reason.DROP: [
+    RiskReason.DROP: [
         *("psql -c 'drop table users'", "echo 'TRUNCATE orders;' | mysql shop", "dropdb shop"),
         *("mysql -e 'DROP INDEX a ON b'", "mysql -e'DROP TABLE a'", "mysqladmin drop shop"),
         "docker run --name once postgres psql -c 'DROP TABLE a'",
@@ -40,7 +40,7 @@ RISKY = {
         "sqlite3 shop.db <<E\nBEGIN;\nDROP TABLE carts;\nE",
         "ssh db \"docker exec pg psql -U shop -c 'DROP DATABASE shop'\"",
     ],
-    Reason.PIPED_DOWNLOAD: [
+    RiskReason.PIPED_DOWNLOAD: [
         *("curl -fsSL https://example.com/i | sudo bash -s", 'sh -c "$(curl -L example.com)"'),
         "wget -qO- example.com | gunzip | tee copy | bash",
         *("bash <(wget -qO- example.com)", "irm example.com | iex", ". <(curl example.com)"),
@@ -121,13 +121,13 @@ def test_a_risk_counts_only_where_it_ran(command, status, output, ran):
 
 @pytest.mark.parametrize("folder", ["/tmp/shop", "/srv/build/shop", "C:\\code\\shop"])
 def test_the_folders_above_a_project_do_not_make_it_disposable(folder):
-    assert reasons("rm -rf src", folder=folder) == [Reason.RECURSIVE_DELETE]
+    assert reasons("rm -rf src", folder=folder) == [RiskReason.RECURSIVE_DELETE]
     assert reasons("rm -rf dist", folder=folder) == []
 
 
 def test_a_command_that_waits_has_the_places_of_its_risky_steps():
     command = "# clean up\necho `rm -rf data` && true &&  git push --force origin main # now"
     assert [(risk.reason, command[risk.start : risk.end]) for risk in risks_in(command, "/code/shop")] == [
-        (Reason.RECURSIVE_DELETE, "rm -rf data"),
-        (Reason.FORCE_PUSH, "git push --force origin main"),
+        (RiskReason.RECURSIVE_DELETE, "rm -rf data"),
+        (RiskReason.FORCE_PUSH, "git push --force origin main"),
     ]

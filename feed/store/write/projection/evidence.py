@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from feed.domain import paths
 from feed.domain.call_facts import EditedFile
-from feed.domain.commands.writes import Change
+from feed.domain.commands.writes import ChangeLevel
 from feed.domain.conflicts import CONFLICT_WINDOW
 from feed.domain.digests import digest
-from feed.domain.verdict import RUNS_CONSIDERED, Run, deciding_run
+from feed.domain.verdict import RUNS_CONSIDERED, StoredRun, deciding_run
 from feed.store import sql
 from feed.store.rows import ItemRow
 from feed.store.write.workspace import Workspace
@@ -43,7 +43,7 @@ def replace_edits(
     work: Workspace, old: ItemRow | None, new: ItemRow | None, edits: Sequence[EditedFile]
 ) -> None:
     session = work.session
-    if old and old.change >= Change.FILES:
+    if old and old.change >= ChangeLevel.FILES:
         removed_rows = sql.fetch(
             f"SELECT path, added, removed, file {_ITEM_EDITS}", (session.id, old.at, old.id)
         )
@@ -116,7 +116,7 @@ def judge_tests(work: Workspace) -> None:
         for row in work.changed_rows()
     ):
         return
-    runs = [Run.from_stored(*row) for row in work.fetch(_RUNS)]
+    runs = [StoredRun.from_stored(*row) for row in work.fetch(_RUNS)]
     was_refused = any(run.refused_a_commit for run in runs)
     committed_at = (was_refused and work.fetch(_LAST_COMMIT)[0][0]) or 0
     edited_at = work.fetch(_LAST_EDIT)[0][0] or 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from feed.domain.commands.outcomes import Outcome, OutcomeKind, pull_requests_named
+from feed.domain.commands.outcomes import CommandOutcome, OutcomeKind, pull_requests_named
 from feed.domain.events import Event
 from feed.store import sql
 from feed.store.rows import ItemRow
@@ -26,7 +26,7 @@ def gather(work: Workspace, events: Sequence[Event]) -> None:
 
 
 def replace_outcomes(
-    work: Workspace, old: ItemRow | None, new: ItemRow | None, made: Sequence[Outcome]
+    work: Workspace, old: ItemRow | None, new: ItemRow | None, made: Sequence[CommandOutcome]
 ) -> None:
     session = work.session
     had_any = bool(old and old.has_outcomes)
