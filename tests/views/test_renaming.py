@@ -35,7 +35,9 @@ def test_the_forms_lead_back_to_the_page_that_opened_them(client, came_from, bac
     assert f'href="{back}">Cancel' in form
     assert f'name="back" value="{back}"' in form
     assert client.post("/rename/s1", {"title": "Cart", "back": came_from}).url == back
-    assert f'href="{back}">Keep it' in client.get("/delete/s1", headers={"Referer": came_from}).text
+    form = client.get("/delete/s1", headers={"Referer": came_from}).text
+    assert f'href="{back}">Keep it' in form
+    assert f'name="back" value="{back}"' in form  # for the page that a failed deletion shows
 
 
 def test_an_unknown_session_cannot_be_renamed(client):
