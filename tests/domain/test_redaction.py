@@ -108,6 +108,9 @@ def test_a_key_is_known_by_its_shape(secret, context):
         ("basic_auth = (\n    user,\n    '{}',\n)", "hunter"),
         ('request.SetBasicAuth(\\"ops\\", \\"{}\\")', "hunter"),
         ('smtp.login("ops@corp.example", "{}")', "hunter"),
+        ('new NetworkCredential("ops", "{}")', "hunter"),
+        ("pika.PlainCredentials('ops', '{}')", "hunter"),
+        ('new UsernamePasswordCredentials(user, "{}")', "hunter"),
     ],
 )
 def test_a_secret_is_known_by_where_it_stands(context, secret):

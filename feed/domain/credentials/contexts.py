@@ -37,6 +37,12 @@ _PATTERNS = {
         )
     },
     ".login(": {"a call that logs in": rf"\.login{_USER_AND_PASSWORD}"},
+    "credential": {
+        "user and password, to a class": (
+            r"credential(?:(?<=networkcredential)|(?<=plaincredential)|(?<=passwordcredential))"
+            rf"s?{_USER_AND_PASSWORD}"
+        )
+    },
     "cookie": {"Cookie header": r"""cookie\\?["']?: {0,4}\\?["']?([\w.-]{1,64}+=[^\r\n"'\\]{8,})"""},
     "identified ": {
         "SQL, quoted": r"""identified (?:with \w{1,40} )?by \\?["']([^\n"'\\]{3,128}+)\\?["']""",
