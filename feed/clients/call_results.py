@@ -19,8 +19,6 @@ def exited(code: object, output: str) -> CallResult:
     """Judges a command by its exit code. Without one, how it ended is not known."""
     if type(code) is not int:
         return CallResult(Status.UNKNOWN, output)
-    return (
-        CallResult(Status.FAILURE, output, f"exit code {code}")
-        if code
-        else CallResult(Status.SUCCESS, output)
-    )
+    if code:
+        return CallResult(Status.FAILURE, output, f"exit code {code}")
+    return CallResult(Status.SUCCESS, output)

@@ -75,11 +75,8 @@ def plans_and_hits_errors(actor: Actor, task: Task) -> Iterator[None]:
     answers = _rounds(actor, task)
     plan = f"# {task.prompt}\n\n1. Change `{task.symbol}` in `{task.path}`\n2. Run `{task.project.test}`"
     while True:
-        if not (
-            yield from scenes.ask(
-                actor, ScriptedCall(("ExitPlanMode", {"plan": plan}), "Approved"), next(answers)
-            )
-        ):
+        proposal = ScriptedCall(("ExitPlanMode", {"plan": plan}), "Approved")
+        if not (yield from scenes.ask(actor, proposal, next(answers))):
             continue
         scenes.fix(actor, task)
         actor.wait(3)

@@ -44,8 +44,7 @@ def current(person: str) -> list[Reading]:
     """Returns a person's readings and this machine's own, without the windows that have reset since."""
     readings = []
     for row in PlanLimit.objects.filter(person__in=[person, ""]).order_by("source", "name"):
-        if windows := [
-            window for window in map(LimitWindow._make, row.windows) if window.resets_at > clock.now()
-        ]:
+        reported = map(LimitWindow._make, row.windows)
+        if windows := [window for window in reported if window.resets_at > clock.now()]:
             readings.append(Reading(row.source, row.name, row.at, windows))
     return readings

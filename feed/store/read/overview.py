@@ -44,7 +44,6 @@ def lists(period: Period, person: str, part: slice) -> dict[str, Listed]:
     for group in (BoardGroup.NEEDS_YOU, BoardGroup.WORKING):
         members = [line for line in live if line.group == group]
         found[group.value] = Listed(len(members), members[part])
-    found[BoardGroup.YOUR_TURN.value] = finished(
-        since(on_board).filter(state=State.FINISHED, question__gt="")
-    )
+    asking = since(on_board).filter(state=State.FINISHED, question__gt="")
+    found[BoardGroup.YOUR_TURN.value] = finished(asking)
     return found | {BoardGroup.FINISHED.value: finished(since(on_board))}
