@@ -169,9 +169,8 @@ def edits_after_tests(actor: Actor, task: Task) -> None:
 def is_refused_tests(actor: Actor, task: Task) -> None:
     scenes.investigate(actor, task)
     scenes.fix(actor, task)
-    actor.call(
-        ScriptedCall(actor.client.shell("docker compose up -d"), "Denied by a rule", 0.01, Status.DENIED)
-    )
+    request = actor.client.shell("docker compose up -d")
+    actor.call(ScriptedCall(request, "Denied by a rule", 0.01, Status.DENIED))
     actor.say("I made the change, but may not start the services that the tests need.")
     actor.end_turn()
 

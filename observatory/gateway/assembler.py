@@ -107,9 +107,8 @@ class Assembler:
         return draft if rest_of_name else None
 
     def _open(self, fragment: Fragment, name: str) -> _Draft:
-        draft = _Draft(
-            StreamedCall(self._choice, name=name, custom=fragment.custom), fragment.index, fragment.id
-        )
+        call = StreamedCall(self._choice, name=name, custom=fragment.custom)
+        draft = _Draft(call, fragment.index, fragment.id)
         self._drafts.append(draft)
         return draft
 

@@ -147,9 +147,8 @@ def _last_reply(messages: list[Message], prints: list[str], caller: Caller) -> t
 
 def _news(place: Place, messages: list[Message], prints: list[str]) -> list[Event]:
     events: list[Event] = []
-    unseen: dict[
-        str, StreamedCall
-    ] = {}  # made elsewhere, so only their results are recorded, with no duration
+    # Calls made elsewhere, so only their results are recorded, with no duration.
+    unseen: dict[str, StreamedCall] = {}
     taken: set[str] = set()
     for message, fingerprint in zip(messages, prints, strict=True):
         if message.role == "user":
