@@ -9,6 +9,7 @@ from feed.domain.commands import programs
 from feed.domain.commands.outcomes import CommandOutcome, find_outcomes
 from feed.domain.commands.risks import Risk, find_risks
 from feed.domain.commands.steps import ShellStep, steps_of, with_fates, with_sources
+from feed.domain.commands.test_commands import is_test_command
 from feed.domain.commands.test_results import find_run
 from feed.domain.commands.writes import ChangeLevel, find_writes
 from feed.domain.edits import FileEdit
@@ -18,6 +19,8 @@ from feed.domain.test_runs import TestRun
 _MOST_FILES = 200  # of one call
 _MOST_STEPS = 2_000  # a longer line is judged by its start and its end
 
+# Unless it is redirected, none of these writes a file, and none runs tests.
+_READERS = programs.names("cat head tail nl grep rg ls wc cd pwd echo")
 _WATCHES = re.compile(
     r"(?:sleep|wait|watch|ps|pgrep|jobs|kill -0|squeue|gh (?:run (?:view|watch|list)|pr checks)"
     r"|kubectl (?:get|wait|logs|rollout status)|docker (?:compose )?(?:ps|logs)|tmux capture-pane"
@@ -49,13 +52,17 @@ def effects_of(
     if status is Status.DENIED:
         return Effects()
     project = paths.resolve("", project or folder)
-    output = output.replace("\r\n", "\n")
     steps = steps_of(command, paths.resolve(folder, project))
     del steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2]
+    may_be_refused = status is Status.IN_PROGRESS and not output
+    if all(_only_reads(step, test_commands) for step in steps):  # as many commands do
+        return Effects() if may_be_refused else Effects(polls=_polls(steps), essence=_essence(steps))
+
+    output = output.replace("\r\n", "\n")
     steps = with_fates(steps, status, output)
     tests = find_run(steps, status, output, test_commands)
-    if status is Status.IN_PROGRESS and not output:
-        return Effects(tests=tests)  # it may yet be refused
+    if may_be_refused:
+        return Effects(tests=tests)
 
     writes = find_writes(steps, output, project)
     change = max((write.change for write in writes), default=ChangeLevel.NOTHING)
@@ -70,6 +77,12 @@ def effects_of(
         polls=not tests and _polls(steps),
         essence=_essence(steps),
     )
+
+
+def _only_reads(step: ShellStep, test_commands: Sequence[str]) -> bool:
+    if step.program not in _READERS or step.outputs or step.is_remote:
+        return False
+    return not (test_commands and is_test_command(step, test_commands))
 
 
 def _polls(steps: list[ShellStep]) -> bool:

@@ -2,6 +2,7 @@ from random import Random
 
 import pytest
 
+from feed.domain.commands import effects
 from feed.domain.commands.effects import effects_of
 from feed.domain.commands.writes import ChangeLevel
 from feed.domain.events import Status
@@ -161,3 +162,35 @@ def test_any_text_is_read_without_error():
 
 def test_deep_nesting_needs_no_deep_stack():
     assert did("$(" * 20_000 + "(" * 20_000).risks == ()
+
+
+def test_a_command_that_only_reads_gets_the_same_answer_by_the_long_way(monkeypatch):
+    random = Random(1)
+    words = [
+        "-i",
+        "-rf",
+        "--fix",
+        "--write",
+        "test",
+        "a.py",
+        "job.log",
+        "> b.py",
+        "$(pytest)",
+        "<<< 'git push'",
+    ]
+    programs = [*sorted(effects._READERS), "ssh box cat", "xargs grep", "./bin/ls"]
+    outputs = ["", "3 passed in 0.1s", "[main 1a2b3c4] Mend the cart", PULL, "Fixed 2 errors"]
+
+    def step():
+        return " ".join([random.choice(programs), *random.sample(words, random.randint(0, 2))])
+
+    def answer(command, status, output):
+        return effects_of(command, status, output, folder="/code/shop", test_commands=["cat test"])
+
+    calls = [
+        (step() + random.choice(["", f" | {step()}", f" && {step()}"]), status, random.choice(outputs))
+        for status in list(Status) * 150
+    ]
+    quickly = [answer(*each) for each in calls]
+    monkeypatch.setattr(effects, "_READERS", frozenset())
+    assert [answer(*each) for each in calls] == quickly
