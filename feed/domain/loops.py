@@ -17,6 +17,7 @@ FAILURES_IN_A_LOOP = 3
 CYCLE_REPEATS = 3
 LONGEST_CYCLE = 4
 FEWEST_CALLS_IN_CYCLES = 6  # so that reading one file three times is no loop
+CYCLE_SPAN = LONGEST_CYCLE * (CYCLE_REPEATS - 1)  # how far back a cycle's last call has all its repeats
 LEFT_AFTER = 6  # other calls since its last, and the agent has moved on
 
 # It starts with a digit, which the engine can skip to.

@@ -9,7 +9,7 @@ from feed.store.models import Session, Tombstone
 from feed.store.read import board, outcomes
 from feed.store.write import writer
 from tests import recorded
-from tests.events import at, call, event, prompt
+from tests.events import at, call, event, prompt, start
 
 pytestmark = pytest.mark.django_db
 
@@ -57,6 +57,30 @@ def test_three_failures_with_no_edit_between_are_a_loop():
 def test_a_short_cycle_with_the_same_results_is_a_loop():
     (loop,) = run(*[read("a"), shell("git status")] * 3)
     assert (loop.live, loop.message) == (True, "`Read a`, `git status` ran 3 times with the same results")
+
+
+@pytest.mark.parametrize("still_running", [0, 1, 5])
+def test_the_longest_cycle_is_found_as_it_closes_though_other_calls_run_on(still_running):
+    cycles = [read(name) for name in "abcd"] * 3
+    assert run(*cycles[:-1]) == []
+    writer.record(start(20 + n, f"open {n}", "Read", {"file_path": f"{n}.py"}) for n in range(still_running))
+    writer.record(call(30, "last", **cycles[-1]))
+    assert liveness() == [("loop", True)]
+
+
+@pytest.mark.parametrize(
+    "failure", [shell("make", Status.FAILURE), shell("pytest | tail", output="1 failed in 1s")]
+)
+def test_failures_far_apart_are_a_loop(failure):
+    between = [[read(f"{letter}{number}") for number in range(10)] for letter in "ab"]
+    (loop,) = run(failure, *between[0], failure, *between[1], failure)
+    assert loop.calls == [("s1", "c0"), ("s1", "c11"), ("s1", "c22")]
+
+
+def test_a_call_that_arrives_late_closes_an_earlier_cycle():
+    run(*[read("a")] * 5, *(read(f"{number}.py") for number in range(20)))
+    writer.record(call(2.5, "late", **read("a")))
+    assert liveness() == [("loop", False)]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +136,11 @@ def test_these_are_no_loop(steps):
 @pytest.mark.parametrize("after", [[edit()], [PASSING], [read(name) for name in "abcdefg"]])
 def test_a_loop_that_the_agent_left_is_no_longer_live(after):
     assert [(one.kind, one.live) for one in run(FAILING, FAILING, FAILING, *after)] == [("loop", False)]
+
+
+def test_a_loop_stays_on_record_many_calls_later():
+    run(FAILING, FAILING, FAILING, *(read(f"{number}.py") for number in range(30)))
+    assert liveness() == [("loop", False)]
 
 
 def test_a_new_prompt_clears_a_loop():

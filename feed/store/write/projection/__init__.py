@@ -36,5 +36,5 @@ def project(work: Workspace, groups: dict[str, Group]) -> None:
     newest = lanes.walk(work)
     work.write_items()
     evidence.judge_tests(work)
-    loops.look(work)
+    loops.look(work, newest)
     state.judge(work, running, newest)
