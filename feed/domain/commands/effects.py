@@ -11,7 +11,7 @@ from feed.domain.commands.risks import Risk, find_risks
 from feed.domain.commands.steps import ShellStep, steps_of, with_fates, with_sources
 from feed.domain.commands.test_commands import is_test_command
 from feed.domain.commands.test_results import find_run
-from feed.domain.commands.writes import ChangeLevel, find_writes
+from feed.domain.commands.writes import ChangeLevel, edits_in_place, find_writes
 from feed.domain.edits import FileEdit
 from feed.domain.events import Status
 from feed.domain.test_runs import TestRun
@@ -19,8 +19,8 @@ from feed.domain.test_runs import TestRun
 _MOST_FILES = 200  # of one call
 _MOST_STEPS = 2_000  # a longer line is judged by its start and its end
 
-# Unless it is redirected, none of these writes a file, and none runs tests.
-_READERS = programs.names("cat head tail nl grep rg ls wc cd pwd echo")
+_READERS = programs.names("cat head tail nl sed grep rg ls wc cd pwd echo")
+_GIT_READERS = programs.names("status diff log show")
 _WATCHES = re.compile(
     r"(?:sleep|wait|watch|ps|pgrep|jobs|kill -0|squeue|gh (?:run (?:view|watch|list)|pr checks)"
     r"|kubectl (?:get|wait|logs|rollout status)|docker (?:compose )?(?:ps|logs)|tmux capture-pane"
@@ -80,7 +80,9 @@ def effects_of(
 
 
 def _only_reads(step: ShellStep, test_commands: Sequence[str]) -> bool:
-    if step.program not in _READERS or step.outputs or step.is_remote:
+    if step.program not in _READERS and step.git_command not in _GIT_READERS:
+        return False
+    if step.is_remote or edits_in_place(step) or any(path != "/dev/null" for path in step.outputs):
         return False
     return not (test_commands and is_test_command(step, test_commands))
 

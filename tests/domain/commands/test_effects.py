@@ -166,19 +166,9 @@ def test_deep_nesting_needs_no_deep_stack():
 
 def test_a_command_that_only_reads_gets_the_same_answer_by_the_long_way(monkeypatch):
     random = Random(1)
-    words = [
-        "-i",
-        "-rf",
-        "--fix",
-        "--write",
-        "test",
-        "a.py",
-        "job.log",
-        "> b.py",
-        "$(pytest)",
-        "<<< 'git push'",
-    ]
-    programs = [*sorted(effects._READERS), "ssh box cat", "xargs grep", "./bin/ls"]
+    words = ["-i", "-rf", "--fix", "--hard", "test", "a.py", "job.log", "> b.py", "2>/dev/null", "$(pytest)"]
+    readers = [*sorted(effects._READERS), *(f"git {command}" for command in sorted(effects._GIT_READERS))]
+    programs = [*readers, "ssh box cat", "xargs sed", "./bin/ls"]
     outputs = ["", "3 passed in 0.1s", "[main 1a2b3c4] Mend the cart", PULL, "Fixed 2 errors"]
 
     def step():
@@ -189,8 +179,8 @@ def test_a_command_that_only_reads_gets_the_same_answer_by_the_long_way(monkeypa
 
     calls = [
         (step() + random.choice(["", f" | {step()}", f" && {step()}"]), status, random.choice(outputs))
-        for status in list(Status) * 150
+        for status in list(Status) * 200
     ]
     quickly = [answer(*each) for each in calls]
-    monkeypatch.setattr(effects, "_READERS", frozenset())
+    monkeypatch.setattr(effects, "_only_reads", lambda step, test_commands: False)
     assert [answer(*each) for each in calls] == quickly
