@@ -11,7 +11,7 @@ from feed.domain.commands.risks import Risk, find_risks
 from feed.domain.commands.steps import ShellStep, steps_of, with_fates, with_sources
 from feed.domain.commands.test_commands import is_test_command
 from feed.domain.commands.test_results import find_run
-from feed.domain.commands.writes import ChangeLevel, edits_in_place, find_writes
+from feed.domain.commands.writes import ChangeLevel, edits_in_place, find_writes, redirected_files
 from feed.domain.edits import FileEdit
 from feed.domain.events import Status
 from feed.domain.test_runs import TestRun
@@ -19,6 +19,7 @@ from feed.domain.test_runs import TestRun
 _MOST_FILES = 200  # of one call
 _MOST_STEPS = 2_000  # a longer line is judged by its start and its end
 
+# Fewer than `programs.only_looks` takes, since `git branch -D` is a risk and `gh pr create` an outcome.
 _READERS = programs.names("cat head tail nl sed grep rg ls wc cd pwd echo")
 _GIT_READERS = programs.names("status diff log show")
 _WATCHES = re.compile(
@@ -82,7 +83,7 @@ def effects_of(
 def _only_reads(step: ShellStep, test_commands: Sequence[str]) -> bool:
     if step.program not in _READERS and step.git_command not in _GIT_READERS:
         return False
-    if step.is_remote or edits_in_place(step) or any(path != "/dev/null" for path in step.outputs):
+    if step.is_remote or edits_in_place(step) or redirected_files(step):
         return False
     return not (test_commands and is_test_command(step, test_commands))
 

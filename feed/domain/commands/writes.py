@@ -97,6 +97,10 @@ def targets_of(step: ShellStep, source: ShellStep | None) -> list[str]:
     return [paths.resolve(path, step.folder) for target in targets for path in _without_braces(target)]
 
 
+def redirected_files(step: ShellStep) -> list[str]:
+    return [path for path in step.outputs if not path.startswith("/dev/") and not path.endswith("$null")]
+
+
 def find_deletes(step: ShellStep) -> bool:
     return "-delete" in step.arguments or step.value_of("-exec", "-execdir") == "rm"
 
@@ -109,7 +113,7 @@ def _without_braces(word: str) -> list[str]:
 def _write(step: ShellStep, source: ShellStep | None, project: str, said: _Said) -> Write:
     if step.fate is Fate.SKIPPED or step.program == "[[":  # where `>` compares
         return Write(ChangeLevel.NOTHING)
-    files = [path for path in step.outputs if not path.startswith("/dev/") and not path.endswith("$null")]
+    files = redirected_files(step)
     if step.took_effect:
         files += _named_files(step, source)
     kept = [path for path in files if not paths.is_temporary(path, project)]

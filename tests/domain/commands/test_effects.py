@@ -166,7 +166,8 @@ def test_deep_nesting_needs_no_deep_stack():
 
 def test_a_command_that_only_reads_gets_the_same_answer_by_the_long_way(monkeypatch):
     random = Random(1)
-    words = ["-i", "-rf", "--fix", "--hard", "test", "a.py", "job.log", "> b.py", "2>/dev/null", "$(pytest)"]
+    words = ["-i", "-rf", "--fix", "--hard", "test", "a.py", "job.log", "> b.py", "$(pytest)"]
+    words += ["2>/dev/null", ">/dev/stderr", "2>$null"]
     readers = [*sorted(effects._READERS), *(f"git {command}" for command in sorted(effects._GIT_READERS))]
     programs = [*readers, "ssh box cat", "xargs sed", "./bin/ls"]
     outputs = ["", "3 passed in 0.1s", "[main 1a2b3c4] Mend the cart", PULL, "Fixed 2 errors"]
